@@ -1,0 +1,16 @@
+"""What the lessons and the `course` command share. Importing it loads no framework."""
+
+from __future__ import annotations
+
+from typing import Any
+
+__version__ = "0.1.0"
+
+
+def __getattr__(name: str) -> Any:
+    # Resolved on first use, so that `course --help` does not wait for NumPy.
+    if name == "load_reader":
+        from course_utils.readers import load_reader
+
+        return load_reader
+    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

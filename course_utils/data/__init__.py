@@ -1,0 +1,24 @@
+"""Datasets: the registry, checked downloads, and readers for the course's data and the user's."""
+
+from course_utils.data.questions import Example, draw, lesson_examples, load_examples, nearest_match, qa_file
+from course_utils.data.registry import BASE_MODEL, CORE_DATASETS, resource, resources
+from course_utils.data.scales import pick, scale
+from course_utils.data.transfer import cached, fetch, split_file
+
+__all__ = [
+    "BASE_MODEL",
+    "CORE_DATASETS",
+    "Example",
+    "cached",
+    "draw",
+    "fetch",
+    "lesson_examples",
+    "load_examples",
+    "nearest_match",
+    "pick",
+    "qa_file",
+    "resource",
+    "resources",
+    "scale",
+    "split_file",
+]

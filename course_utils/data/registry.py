@@ -1,0 +1,71 @@
+"""What can be downloaded, as listed in data/registry.json."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from functools import cache
+from pathlib import Path
+
+from course_utils import paths
+from course_utils.errors import CourseError
+from course_utils.files import checksum
+
+BASE_MODEL = "bert-base-chinese"
+CORE_DATASETS = ("mnist", "cmrc2018")
+
+
+@dataclass(frozen=True)
+class RemoteFile:
+    """One published file, with the checksum that its publisher or the course gives for it."""
+
+    name: str
+    urls: Sequence[str] = ()
+    sha256: str = ""
+    md5: str = ""
+
+    def is_at(self, path: Path) -> bool:
+        """Whether `path` holds exactly this file."""
+        return path.is_file() and checksum(path, "sha256" if self.sha256 else "md5") == (self.sha256 or self.md5)
+
+
+@dataclass(frozen=True)
+class Resource:
+    """A dataset, or a model if `hub` names its Hugging Face repository."""
+
+    name: str
+    title: str
+    credit: str
+    terms: str
+    files: tuple[RemoteFile, ...]
+    task: str = ""
+    splits: dict[str, str] = field(default_factory=dict)  # split name -> file, relative to `folder`
+    hub: str = ""
+
+    @property
+    def folder(self) -> Path:
+        """Its place in the cache."""
+        return paths.home() / ("models" if self.hub else "datasets") / self.name
+
+    def is_cached(self) -> bool:
+        """Whether all its files are there. They only get their names once their checksums hold."""
+        return all((self.folder / file.name).is_file() for file in self.files)
+
+
+@cache
+def resources() -> dict[str, Resource]:
+    """Everything in the registry, by name."""
+    entries = json.loads((paths.bundled("data") / "registry.json").read_text(encoding="utf-8"))
+    return {
+        name: Resource(name=name, **{**entry, "files": tuple(RemoteFile(**file) for file in entry["files"])})
+        for name, entry in entries.items()
+    }
+
+
+def resource(name: str) -> Resource:
+    """One entry. "model" stands for the base model."""
+    key = BASE_MODEL if name.lower() == "model" else name.lower()
+    if key not in resources():
+        raise CourseError(f"Nothing is called {name!r}. Choose from: {', '.join(resources())}.")
+    return resources()[key]

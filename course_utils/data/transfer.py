@@ -1,0 +1,95 @@
+"""Getting registry files into a folder. A file gets its name only after its checksum holds."""
+
+from __future__ import annotations
+
+import os
+import shutil
+import sys
+from pathlib import Path
+from urllib.parse import quote
+
+from course_utils.data.registry import RemoteFile, Resource, resource
+from course_utils.errors import CourseError
+from course_utils.files import PathLike, replacing
+
+TIMEOUT_SECONDS = 5
+
+
+def _is_url(source: str) -> bool:
+    return source.lower().startswith(("http://", "https://"))
+
+
+def _mirror() -> str:
+    return os.environ.get("COURSE_DATA_MIRROR", "")
+
+
+def _sources(item: Resource, file: RemoteFile) -> list[str]:
+    """Where to look, in order. A mirror replaces the dataset hosts, but only comes before the hub."""
+    hub = [f"hub:{item.hub}"] if item.hub else []
+    if _is_url(mirror := _mirror()):
+        return [f"{mirror.rstrip('/')}/{quote(file.name)}", *hub]
+    return [str(Path(mirror).expanduser() / file.name), *hub] if mirror else [*file.urls, *hub]
+
+
+def _transfer(source: str, target: Path) -> None:
+    if source.startswith("hub:"):
+        from huggingface_hub import hf_hub_download
+
+        hf_hub_download(source.removeprefix("hub:"), target.name, local_dir=target.parent)
+    elif _is_url(source):
+        from download import download
+
+        download(source, str(target), timeout=TIMEOUT_SECONDS, verbose=False, progressbar=sys.stderr.isatty())
+    else:
+        shutil.copyfile(source, target)
+
+
+def _fetch_file(item: Resource, file: RemoteFile, target: Path) -> None:
+    cached = item.folder / file.name
+    reason = ""
+    for source in ([str(cached)] if file.is_at(cached) else []) + _sources(item, file):
+        try:
+            with replacing(target) as scratch:
+                _transfer(source, scratch)
+                if not file.is_at(scratch):
+                    raise OSError("the checksum is wrong, so it is cut off, damaged or an error page")
+            return
+        except Exception as error:  # each transfer library has its own family of errors
+            reason = f"{source}: {' '.join(str(error).split())[:160]}"
+    advice = (
+        "Set HF_ENDPOINT to a mirror such as https://hf-mirror.com, or COURSE_MODEL to a folder that holds the model."
+        if item.hub
+        else "Try again, or set COURSE_DATA_MIRROR to a folder or URL that holds the file."
+    )
+    raise CourseError(f"Could not get {file.name} of {item.title} ({reason}).\n{advice}")
+
+
+def fetch(name: str, to: PathLike | None = None) -> Path:
+    """Download what is missing or damaged of a dataset or the model, into the cache or the folder `to`."""
+    item = resource(name)
+    folder = item.folder if to is None else Path(to).expanduser()
+    for file in item.files:
+        target = folder / file.name
+        if not file.is_at(target):
+            if to is not None and target.exists():
+                raise CourseError(f"{target} exists and is not the file of {item.title}. Move or delete it first.")
+            _fetch_file(item, file, target)
+    return folder
+
+
+def cached(name: str) -> Path:
+    """The checked folder of a dataset, without touching the network: a mirror folder may fill it."""
+    item = resource(name)
+    if _mirror() and not _is_url(_mirror()):
+        return fetch(name)
+    if not all(file.is_at(item.folder / file.name) for file in item.files):
+        raise CourseError(f"{item.title} is not downloaded, or is damaged. Run `course fetch {item.name}`.")
+    return item.folder
+
+
+def split_file(name: str, split: str) -> Path:
+    """The file that holds one split of a registry dataset."""
+    item = resource(name)
+    if split not in item.splits:
+        raise CourseError(f"Name a split of {item.title}: {', '.join(f'{item.name}:{s}' for s in item.splits)}.")
+    return cached(name) / item.splits[split]

@@ -1,0 +1,76 @@
+"""Reading users' text, and writing so that an interruption never leaves half a file."""
+
+from __future__ import annotations
+
+import hashlib
+import json
+import os
+import re
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any, Union
+
+from course_utils.errors import CourseError
+
+PathLike = Union[str, "os.PathLike[str]"]
+MAX_FILE_BYTES = 500 * 2**20
+
+
+def check_input(path: PathLike, limit: int = MAX_FILE_BYTES) -> Path:
+    """The path of a user's file, once it is known to exist and to be of a size that we take."""
+    file = Path(path).expanduser()
+    if not file.is_file():
+        raise CourseError(f"{file} is a folder, not a file." if file.is_dir() else f"There is no file {file}.")
+    if file.stat().st_size > limit:
+        raise CourseError(f"{file} is larger than the limit of {limit // 2**20} MB. Split it.")
+    return file
+
+
+def read_text(path: PathLike, limit: int = MAX_FILE_BYTES) -> str:
+    """The text of a UTF-8, GBK or UTF-16 file, with every line ending as a line feed."""
+    from bs4.dammit import UnicodeDammit
+
+    file = check_input(path, limit)
+    decoded = UnicodeDammit(file.read_bytes(), user_encodings=["utf-8", "gb18030"])
+    text, encoding = decoded.unicode_markup or "", decoded.original_encoding or "utf-8"
+    # Big5 punctuation lands in the private-use area when it is read as GBK.
+    misread = encoding == "gb18030" and re.search("[\ue000-\uf8ff]", text)
+    if misread or "\0" in text or not encoding.startswith(("utf", "gb")):
+        raise CourseError(f"{file} is not text in UTF-8, GBK or UTF-16. Save it as plain text in UTF-8.")
+    return text.replace("\r\n", "\n").replace("\r", "\n")
+
+
+def read_json(path: PathLike) -> Any:
+    """A JSON file's content. A syntax error is reported with its line."""
+    try:
+        return json.loads(read_text(path))
+    except json.JSONDecodeError as error:
+        raise CourseError(f"{path}, line {error.lineno}: not valid JSON ({error.msg}).") from None
+
+
+@contextmanager
+def replacing(path: PathLike) -> Iterator[Path]:
+    """Yield a scratch path, which becomes `path` only if the block ends without an error."""
+    target = Path(path)
+    target.parent.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory(dir=target.parent, prefix=".partial-") as folder:
+        scratch = Path(folder) / target.name
+        yield scratch
+        os.replace(scratch, target)
+
+
+def write_json(path: PathLike, content: Any) -> None:
+    """Write readable UTF-8 JSON, all or nothing."""
+    with replacing(path) as scratch:
+        scratch.write_text(json.dumps(content, ensure_ascii=False, indent=2) + "\n", encoding="utf-8")
+
+
+def checksum(path: PathLike, algorithm: str = "sha256") -> str:
+    """A file's digest in hexadecimal."""
+    digest = hashlib.new(algorithm)
+    with open(path, "rb") as file:
+        while block := file.read(2**20):
+            digest.update(block)
+    return digest.hexdigest()

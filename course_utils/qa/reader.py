@@ -1,0 +1,116 @@
+"""Question answering around any function that gives logits, whichever framework computes them."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import lru_cache
+
+import numpy as np
+from tqdm import tqdm
+
+from course_utils.data import Example
+from course_utils.display import marked
+from course_utils.errors import CourseError
+from course_utils.qa.decoding import Span, best_spans
+from course_utils.qa.features import naming
+from course_utils.qa.metrics import Scores, evaluate
+from course_utils.qa.packing import SENTENCE_END
+from course_utils.qa.tokens import Tokenizer
+from course_utils.qa.windows import Reading, Window, make_windows, pad_windows
+
+# input_ids and token_type_ids (batch, width) -> start and end logits (batch, width)
+LogitsFunction = Callable[[np.ndarray, np.ndarray], tuple[np.ndarray, np.ndarray]]
+MAX_CHARACTERS = 5_000_000
+DOUBT_BELOW = 0.05  # see "Doubtful answers" in data/reader/README.md
+AROUND = 150  # how far the sentence around an answer may reach on each side
+
+
+@dataclass(frozen=True)
+class Answer:
+    """`text` is exactly `document[start:end]`. `score` is its probability, from 0 to 1."""
+
+    text: str
+    start: int
+    end: int
+    score: float
+    doubtful: bool  # the document probably does not answer the question
+    sentence: str
+    sentence_start: int
+
+    def __str__(self) -> str:
+        return f"{self.text} (doubtful)" if self.doubtful else self.text
+
+    def _repr_html_(self) -> str:
+        shown = marked(self.sentence, self.start - self.sentence_start, self.end - self.sentence_start)
+        doubt = " · <b>doubtful</b> 存疑" if self.doubtful else ""
+        return f"{shown}<small>[{self.start}:{self.end}] · score {self.score:.2f}{doubt}</small>"
+
+
+def check_texts(document: str, question: str) -> None:
+    """Refuse what is empty or too long, before any work is spent on it."""
+    for name, text in (("passage", document), ("question", question)):
+        if not text.strip():
+            raise CourseError(f"The {name} is empty.")
+        if len(text) > MAX_CHARACTERS:
+            raise CourseError(f"The {name} has {len(text):,} characters; the limit is {MAX_CHARACTERS:,}. Split it.")
+
+
+def _sentence(document: str, start: int, end: int) -> tuple[str, int]:
+    earliest = max(start - AROUND, 0)
+    first = max((match.end() for match in SENTENCE_END.finditer(document, earliest, start)), default=earliest)
+    closing = SENTENCE_END.search(document, end - 1, end + AROUND)
+    sentence = document[first : closing.end() if closing else end + AROUND]
+    return sentence.strip(), first + len(sentence) - len(sentence.lstrip())
+
+
+@dataclass(frozen=True)
+class Reader:
+    """Answers questions with slices of the given text."""
+
+    logits: LogitsFunction
+    tokenizer: Tokenizer
+    reading: Reading = Reading()
+    doubt_below: float = DOUBT_BELOW
+    batch_size: int = 8
+
+    def ask(self, document: str, question: str) -> Answer:
+        """The best answer to one question."""
+        check_texts(document, question)
+        windows = make_windows(self.tokenizer, self.tokenizer(question), self.tokenizer(document), self.reading)
+        return self._answers([windows], progress=False)[0]
+
+    def answer_all(self, examples: Sequence[Example], progress: bool = False) -> list[Answer]:
+        """An answer for each example, in order."""
+        tokenize = lru_cache(maxsize=None)(self.tokenizer)
+        groups = []
+        for example in examples:
+            with naming(example):
+                question, passage = self.tokenizer(example.question), tokenize(example.context)
+                groups.append(make_windows(self.tokenizer, question, passage, self.reading))
+        return self._answers(groups, progress)
+
+    def predict(self, examples: Sequence[Example], progress: bool = False) -> dict[str, str]:
+        """`{id: answer}`, the form that scorers take."""
+        return {example.id: answer.text for example, answer in zip(examples, self.answer_all(examples, progress))}
+
+    def evaluate(self, examples: Sequence[Example], progress: bool = False) -> Scores:
+        """EM and F1 on labelled examples."""
+        return evaluate(examples, self.predict(examples, progress))
+
+    def _answers(self, groups: list[list[Window]], progress: bool) -> list[Answer]:
+        # Longest first, so that a batch needs almost no padding.
+        queue = sorted(((i, w) for i, group in enumerate(groups) for w in group), key=lambda item: -len(item[1]))
+        spans: list[list[Span]] = [[] for _ in groups]
+        for at in tqdm(range(0, len(queue), self.batch_size), "Reading", unit="batch", disable=not progress):
+            owners, windows = zip(*queue[at : at + self.batch_size])
+            logits = self.logits(*pad_windows(windows, self.tokenizer.pad_id))
+            for owner, window, starts, ends in zip(owners, windows, *logits):
+                spans[owner] += best_spans(window, starts, ends, max_answer=self.reading.max_answer)
+        answers = []
+        for group, candidates in zip(groups, spans):
+            document, best = group[0].passage.text, max(candidates, key=lambda span: span.logit)
+            start, end, score = best.start, best.end, best.probability
+            around = _sentence(document, start, end)
+            answers.append(Answer(document[start:end], start, end, score, score < self.doubt_below, *around))
+        return answers

@@ -1,0 +1,130 @@
+"""What the model reads: `[CLS] question [SEP] part of the passage [SEP]`."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from course_utils.errors import CourseError
+from course_utils.qa.packing import LONGEST_SENTENCE, lookup, pack, sentence_bounds, sentence_scores
+from course_utils.qa.tokens import Tokenizer, Tokens
+
+QUESTION, PASSAGE, SHARED_TOKEN, SHARED_PAIR = range(4)  # the token types
+NO_ANSWER = (0, 0)  # both ends on [CLS]
+LEAST_ROOM = 8
+
+
+@dataclass(frozen=True)
+class Reading:
+    """How a passage is put before the model."""
+
+    length: int = 320  # tokens in a window, with the question
+    packed: bool = True  # one window of the best sentences; otherwise windows slide over everything
+    stride: int = 128  # the step between sliding windows
+    match_types: bool = True  # mark the passage tokens that occur in the question
+    max_answer: int = 64  # tokens
+
+    def __post_init__(self) -> None:
+        if min(self.length, self.stride, self.max_answer) < 1:
+            raise CourseError("The window length, the stride and the longest answer must be at least 1.")
+
+
+@dataclass(frozen=True, eq=False)
+class Window:
+    """One model input. From `first` on it holds the passage tokens numbered in `positions`."""
+
+    input_ids: np.ndarray  # (length,)
+    token_type_ids: np.ndarray  # (length,)
+    first: int
+    positions: np.ndarray  # (passage tokens held,) rising, with gaps where sentences were left out
+    passage: Tokens
+
+    def __len__(self) -> int:
+        return len(self.input_ids)
+
+    def characters(self, start: int, end: int) -> tuple[int, int]:
+        """The slice of the passage that window tokens `start` to `end`, inclusive, cover."""
+        offsets = self.passage.offsets
+        return int(offsets[self.positions[start - self.first], 0]), int(offsets[self.positions[end - self.first], 1])
+
+    def label(self, start: int, end: int) -> tuple[int, int]:
+        """The first and last window token of `passage.text[start:end]`, or NO_ANSWER unless all of it is here."""
+        first, stop = token_span(self.passage, start, end)
+        low, high = self.positions.searchsorted((first, stop))
+        if start < 0 or stop <= first or high - low != stop - first:
+            return NO_ANSWER
+        return self.first + int(low), self.first + int(high) - 1
+
+
+def token_span(passage: Tokens, start: int, end: int) -> tuple[int, int]:
+    """The tokens that overlap characters `start:end`, as a half-open range."""
+    return int(passage.offsets[:, 1].searchsorted(start, side="right")), int(passage.offsets[:, 0].searchsorted(end))
+
+
+def match_types(question: Tokens, passage: Tokens) -> np.ndarray:
+    """(passage tokens,) SHARED_PAIR, SHARED_TOKEN or plain PASSAGE."""
+    types = np.where(lookup(passage.keys, question.keys) >= 0, SHARED_TOKEN, PASSAGE)
+    pairs = np.flatnonzero(lookup(passage.pairs, question.pairs) >= 0)
+    types[pairs] = types[pairs + 1] = SHARED_PAIR
+    return types
+
+
+def _room(question: Tokens, passage: Tokens, length: int) -> int:
+    for name, tokens in (("passage", passage), ("question", question)):
+        if not len(tokens):
+            raise CourseError(f"The {name} is empty.")
+    room = length - len(question) - 3
+    if room < min(LEAST_ROOM, len(passage)):
+        raise CourseError(
+            f"The question ({len(question)} tokens) fills the window of {length} and leaves no room for the passage. "
+            "Shorten the question or lengthen the window."
+        )
+    return room
+
+
+def make_windows(
+    tokenizer: Tokenizer,
+    question: Tokens,
+    passage: Tokens,
+    reading: Reading,
+    *,
+    keep: tuple[int, int] | None = None,
+    drop: tuple[int, int] | None = None,
+) -> list[Window]:
+    """The windows for one question. For training, packing can `keep` or `drop` the sentences at a character range."""
+    room = _room(question, passage, reading.length)
+    if reading.packed:
+        bounds = sentence_bounds(passage, min(LONGEST_SENTENCE, room))
+        scores = sentence_scores(question, passage, bounds)
+        for span, score in ((keep, np.inf), (drop, -1)):
+            if span:
+                first, stop = token_span(passage, *span)
+                scores[(bounds[1:] > first) & (bounds[:-1] < stop)] = score
+        parts = [pack(scores, bounds, room)]
+    else:
+        step = min(reading.stride, max(room // 2, 1))  # windows always overlap, or an answer on an edge would be lost
+        starts = range(0, max(len(passage) - room, 0) + step, step)
+        parts = [np.arange(start, min(start + room, len(passage))) for start in starts]
+    types = match_types(question, passage) if reading.match_types else np.full(len(passage), PASSAGE)
+    head = np.concatenate([[tokenizer.cls_id], question.ids, [tokenizer.sep_id]])
+    return [
+        Window(
+            input_ids=np.concatenate([head, passage.ids[part], [tokenizer.sep_id]]),
+            token_type_ids=np.concatenate([np.full(len(head), QUESTION), types[part], [PASSAGE]]),
+            first=len(head),
+            positions=part,
+            passage=passage,
+        )
+        for part in parts
+    ]
+
+
+def pad_windows(windows: Sequence[Window], pad_id: int = 0, width: int | None = None) -> tuple[np.ndarray, np.ndarray]:
+    """`input_ids` and `token_type_ids`, int64 of shape (windows, width); by default as wide as the longest."""
+    shape = (len(windows), width or max(map(len, windows)))
+    ids, types = np.full(shape, pad_id, dtype=np.int64), np.zeros(shape, dtype=np.int64)
+    for row, window in enumerate(windows):
+        ids[row, : len(window)], types[row, : len(window)] = window.input_ids, window.token_type_ids
+    return ids, types

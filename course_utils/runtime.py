@@ -1,0 +1,153 @@
+"""Loading the frameworks: import order, threads, seeds, the device and log noise."""
+
+from __future__ import annotations
+
+import ctypes
+import importlib
+import os
+import platform
+import random
+import sys
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from course_utils.errors import CourseError
+
+_ready: dict[str, Any] = {}
+
+
+def setup(*frameworks: str, seed: int = 0) -> None:
+    """Load and seed "mindspore", "paddle" or both. Call it before importing either."""
+    import numpy as np
+
+    if unknown := set(frameworks) - {"mindspore", "paddle"}:
+        raise CourseError(f"Unknown framework {sorted(unknown)}: choose from 'mindspore' and 'paddle'.")
+    random.seed(seed)
+    np.random.seed(seed)
+    if "mindspore" in frameworks:
+        load_mindspore().set_seed(seed)
+    if "paddle" in frameworks:
+        load_paddle().seed(seed)
+
+
+def threads() -> int:
+    """How many threads to compute on: `OMP_NUM_THREADS`, or else the physical cores that we may use."""
+    import psutil
+
+    if (asked := os.environ.get("OMP_NUM_THREADS", "")).isdigit() and int(asked):
+        return int(asked)
+    cores = psutil.cpu_count(logical=False) or 1
+    return min(cores, len(os.sched_getaffinity(0))) if hasattr(os, "sched_getaffinity") else cores
+
+
+def cpu_description() -> dict[str, str]:
+    """The first processor's entry in /proc/cpuinfo, or what other systems tell of it."""
+    info = Path("/proc/cpuinfo")
+    lines = info.read_text().split("\n\n")[0].splitlines() if info.exists() else []
+    fields = {key.strip(): value.strip() for key, _, value in (line.partition(":") for line in lines)}
+    return {"model name": platform.processor() or platform.machine(), **fields}
+
+
+def mkl_cpu_type(cpu: dict[str, str]) -> str | None:
+    """The kernels that Paddle's MKL should use. On AMD it would pick its slowest; on Intel it knows best."""
+    if cpu.get("vendor_id") != "AuthenticAMD":
+        return None
+    flags = set(cpu.get("flags", "").split())
+    if {"avx512f", "avx512dq", "avx512cd", "avx512bw", "avx512vl"} <= flags:
+        return "7"
+    return "5" if {"avx2", "fma"} <= flags else None
+
+
+def _tune() -> None:
+    """Settings that the frameworks read once, as they load."""
+    os.environ["OMP_NUM_THREADS"] = str(threads())
+    if kernels := mkl_cpu_type(cpu_description()):
+        os.environ.setdefault("MKL_DEBUG_CPU_TYPE", kernels)
+    # Paddle's CPU code copies a transposed view more slowly than it transposes, so have it transpose at once.
+    os.environ.setdefault("FLAGS_use_stride_kernel", "0")
+    os.environ.setdefault("TOKENIZERS_PARALLELISM", "false")  # its threads warn at every later fork
+    if platform.libc_ver()[0] == "glibc":
+        # Keep freed tensors for reuse. By default each large one goes back to the system and is zeroed again.
+        libc, trim_threshold, mmap_threshold = ctypes.CDLL(None), -1, -3
+        libc.mallopt(trim_threshold, -1)
+        libc.mallopt(mmap_threshold, 2**30)
+    for message in ("No ccache found", "Setuptools is replacing distutils", "The value of the smallest subnormal",
+                    "IProgress not found", "pkg_resources is deprecated"):  # fmt: skip
+        warnings.filterwarnings("ignore", message=f".*{message}")
+
+
+def device() -> str:
+    """The device that MindSpore is asked to use: "CPU", or "Ascend" with `COURSE_DEVICE=Ascend`."""
+    asked = os.environ.get("COURSE_DEVICE") or "CPU"
+    name = {"cpu": "CPU", "ascend": "Ascend"}.get(asked.lower())
+    if name is None:
+        raise CourseError(f"COURSE_DEVICE is {asked!r}. Set it to CPU or Ascend.")
+    return name
+
+
+def select_ascend(ms: Any) -> None:
+    """Put MindSpore on an Ascend card, or say which of plugin, card and operators is missing."""
+    ascend = ms.device_context.ascend
+    if not ascend.is_available():
+        raise CourseError(
+            "COURSE_DEVICE=Ascend, but MindSpore's Ascend plugin did not load. Install CANN, and source its "
+            "set_env.sh before you start Python; or unset COURSE_DEVICE to use the CPU."
+        )
+    try:
+        if ascend.device_count() < 1:
+            raise CourseError("COURSE_DEVICE=Ascend, but no card was found. Check the driver with `npu-smi info`.")
+        ms.set_device("Ascend")
+        (ms.Tensor([1.0]) + 1).asnumpy()
+    except RuntimeError as error:
+        raise CourseError(
+            f"Ascend could not run an operator. Check the driver, and that CANN matches MindSpore: {error}"
+        ) from error
+
+
+def load_mindspore() -> Any:
+    """The `mindspore` module, on the chosen device."""
+    if "mindspore" not in _ready:
+        if "paddle" in sys.modules and "mindspore" not in sys.modules:
+            raise CourseError(
+                "Paddle is already loaded, and MindSpore can't load after it (both ship libdnnl.so.3). "
+                'Restart Python and begin with runtime.setup("mindspore", "paddle").'
+            )
+        target = device()
+        _tune()
+        ms = importlib.import_module("mindspore")
+        if target == "Ascend":
+            select_ascend(ms)
+        else:
+            ms.set_device("CPU")
+            # On a CPU the asynchronous launcher only competes with the operators for the same cores.
+            ms.runtime.launch_blocking()
+        _ready["mindspore"] = ms
+    return _ready["mindspore"]
+
+
+@contextmanager
+def _without_lines(word: str) -> Iterator[None]:
+    """Pass on what the block writes to stderr, except bare line ends and the lines that hold `word`."""
+    stream, write = sys.stderr, sys.stderr.write
+    stream.write = lambda text: len(text) if word in text or text == "\n" else write(text)  # type: ignore[method-assign]
+    try:
+        yield
+    finally:
+        del stream.write
+
+
+def load_paddle() -> Any:
+    """The `paddle` module, with PaddleNLP loaded and its progress logs turned down."""
+    if "paddle" not in _ready:
+        _tune()
+        try:
+            with _without_lines("OMP_NUM_THREADS"):  # a warning meant for builds with OpenBLAS
+                paddle = importlib.import_module("paddle")
+            importlib.import_module("paddlenlp.utils.log").logger.set_level("WARNING")
+        except ModuleNotFoundError as error:
+            raise CourseError(f"{error.name} is not installed. Run `course setup`.") from error
+        _ready["paddle"] = paddle
+    return _ready["paddle"]

@@ -1,0 +1,109 @@
+"""A BERT or ERNIE model as a configuration and NumPy arrays, belonging to no framework."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from course_utils.errors import CourseError
+
+Arrays = dict[str, np.ndarray]
+TOKEN_TYPES = "embeddings.token_type_embeddings.weight"
+
+
+@dataclass(frozen=True)
+class Config:
+    """The settings that decide what the model computes, under PaddleNLP's names. Defaults: bert-base-chinese."""
+
+    model_type: str = "bert"
+    vocab_size: int = 21128
+    hidden_size: int = 768
+    num_hidden_layers: int = 12
+    num_attention_heads: int = 12
+    intermediate_size: int = 3072
+    hidden_act: str = "gelu"
+    max_position_embeddings: int = 512
+    type_vocab_size: int = 2
+    layer_norm_eps: float = 1e-12
+    pad_token_id: int = 0
+    pool_act: str = "tanh"
+    use_task_id: bool = False  # ERNIE 3.0 adds one more embedding
+    task_type_vocab_size: int = 3
+    task_id: int = 0
+
+    def shapes(self) -> dict[str, tuple[int, ...]]:
+        """Every weight of the embeddings and the encoder. A linear layer's is (in, out)."""
+        size, wide = self.hidden_size, self.intermediate_size
+        rows = {"word": self.vocab_size, "position": self.max_position_embeddings, "token_type": self.type_vocab_size}
+        rows["task_type"] = self.task_type_vocab_size if self.use_task_id else 0
+        layers: dict[str, tuple[int, ...]] = {"embeddings.layer_norm": (size,)}
+        for index in range(self.num_hidden_layers):
+            block: dict[str, tuple[int, ...]] = {f"self_attn.{p}_proj": (size, size) for p in ("q", "k", "v", "out")}
+            block.update(linear1=(size, wide), linear2=(wide, size), norm1=(size,), norm2=(size,))
+            layers.update({f"encoder.layers.{index}.{name}": shape for name, shape in block.items()})
+        return {
+            **{f"embeddings.{name}_embeddings.weight": (count, size) for name, count in rows.items() if count},
+            **{f"{name}.weight": shape for name, shape in layers.items()},
+            **{f"{name}.bias": shape[-1:] for name, shape in layers.items()},
+        }
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Checkpoint:
+    """`arrays` has PaddleNLP's names without the "bert." prefix: `config.shapes()`, and any pooler and classifier."""
+
+    config: Config
+    arrays: Arrays
+    vocabulary: tuple[str, ...] = ()
+    lower_case: bool = True
+
+    def __post_init__(self) -> None:
+        shapes = self.config.shapes()
+        if missing := [name for name in shapes if name not in self.arrays]:
+            raise CourseError(f"The model lacks {len(missing)} of its weights: {', '.join(missing[:5])}.")
+        for name, shape in shapes.items():
+            if self.arrays[name].shape != shape:
+                raise CourseError(f"{name} has shape {self.arrays[name].shape}, but the configuration says {shape}.")
+
+    def __repr__(self) -> str:
+        count = sum(array.size for array in self.arrays.values())
+        return f"<{self.config.model_type}: {self.config.num_hidden_layers} layers, {count:,} weights>"
+
+    def first_layers(self, count: int) -> Checkpoint:
+        """The same model, cut off after `count` encoder layers."""
+        if not 1 <= count <= self.config.num_hidden_layers:
+            raise CourseError(f"Asked for {count} layers, but the model has {self.config.num_hidden_layers}.")
+        depth = {name: re.match(r"encoder\.layers\.(\d+)", name) for name in self.arrays}
+        arrays = {name: self.arrays[name] for name, match in depth.items() if not match or int(match[1]) < count}
+        return replace(self, config=replace(self.config, num_hidden_layers=count), arrays=arrays)
+
+    def with_match_types(self) -> Checkpoint:
+        """Four token types. The two new ones start as copies of the passage's, so the output is unchanged."""
+        if self.config.type_vocab_size < 2:
+            raise CourseError("The model has no token types, so it can't tell the question from the passage.")
+        arrays = {**self.arrays, TOKEN_TYPES: self.arrays[TOKEN_TYPES][[0, 1, 1, 1]]}
+        return replace(self, config=replace(self.config, type_vocab_size=4), arrays=arrays)
+
+    def with_head(self, outputs: int = 2, seed: int = 0) -> Checkpoint:
+        """With a new, random classifier: two outputs for start and end, or one for each class."""
+        weight = np.random.default_rng(seed).normal(0, 0.02, (self.config.hidden_size, outputs)).astype(np.float32)
+        head = {"classifier.weight": weight, "classifier.bias": np.zeros(outputs, np.float32)}
+        return replace(self, arrays={**self.arrays, **head})
+
+    def with_adapter(self, adapter: Mapping[str, np.ndarray], lora_scale: float = 2.0) -> Checkpoint:
+        """With trained arrays put in, and each LoRA pair merged: `weight + lora_scale * lora_A @ lora_B`."""
+        arrays = dict(self.arrays)
+        for name, stored in adapter.items():
+            layer, _, kind = name.rpartition(".")
+            target = f"{layer}.weight" if kind.startswith("lora_") else name
+            if target not in arrays and layer != "classifier":
+                raise CourseError(f"The adapter has {name}, which the base model has no place for.")
+            if kind == "lora_A":
+                merged = (lora_scale * stored.astype(np.float32)) @ adapter[f"{layer}.lora_B"].astype(np.float32)
+                arrays[target] = np.add(merged, arrays[target], out=merged)
+            elif kind != "lora_B":
+                arrays[name] = stored.astype(np.float32)
+        return replace(self, arrays=arrays)

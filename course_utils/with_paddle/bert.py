@@ -1,0 +1,73 @@
+"""PaddleNLP's own BERT and ERNIE classes, filled from a checkpoint."""
+
+from __future__ import annotations
+
+import re
+from dataclasses import asdict
+
+import numpy as np
+import paddle
+from paddlenlp import transformers
+
+from course_utils.errors import CourseError
+from course_utils.qa import LogitsFunction, Reader, Reading, Tokenizer
+from course_utils.weights import Arrays, Checkpoint
+
+HEADS = {"bare": "Model", "qa": "ForQuestionAnswering", "classification": "ForSequenceClassification"}
+
+
+def plain_name(name: str) -> str:
+    """A parameter's name as checkpoints have it."""
+    return re.sub(r"^(bert|ernie)\.", "", name)
+
+
+def build_model(checkpoint: Checkpoint, task: str = "qa", dropout: float = 0.0) -> paddle.nn.Layer:
+    """A `BertForQuestionAnswering`, `BertForSequenceClassification` or bare `BertModel` (or ERNIE's), in eval mode.
+
+    Every weight comes from the checkpoint, so a new head needs `checkpoint.with_head()` first.
+    """
+    config, arrays = checkpoint.config, dict(checkpoint.arrays)
+    family = config.model_type.capitalize()
+    settings = getattr(transformers, f"{family}Config")(
+        **asdict(config),
+        hidden_dropout_prob=dropout,
+        attention_probs_dropout_prob=dropout,
+        num_labels=len(arrays["classifier.bias"]) if "classifier.bias" in arrays else 2,
+    )
+    if task == "qa":  # PaddleNLP builds a pooler that a reader never uses, and that its checkpoint may lack
+        arrays.setdefault("pooler.dense.weight", np.zeros((config.hidden_size,) * 2, np.float32))
+        arrays.setdefault("pooler.dense.bias", np.zeros(config.hidden_size, np.float32))
+    model = getattr(transformers, family + HEADS[task])(settings)
+    parameters = {plain_name(name): parameter for name, parameter in model.named_parameters()}
+    if missing := [name for name in parameters if name not in arrays]:
+        raise CourseError(f"The checkpoint lacks {', '.join(missing)}.")
+    for name, parameter in parameters.items():
+        parameter.set_value(np.ascontiguousarray(arrays[name]))
+    for layer in model.sublayers():
+        if isinstance(layer, paddle.nn.LayerNorm):
+            layer._epsilon = config.layer_norm_eps
+    model.eval()
+    return model
+
+
+def arrays_of(model: paddle.nn.Layer, trainable_only: bool = False) -> Arrays:
+    """A copy of the model's weights, under a checkpoint's names."""
+    return {plain_name(n): p.numpy() for n, p in model.named_parameters() if not (trainable_only and p.stop_gradient)}
+
+
+def logits_function(model: paddle.nn.Layer) -> LogitsFunction:
+    """The model as a function on NumPy arrays. Calling it puts the model in eval mode."""
+
+    def logits(input_ids: np.ndarray, token_type_ids: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        model.eval()
+        with paddle.no_grad():
+            start, end = model(paddle.to_tensor(input_ids), paddle.to_tensor(token_type_ids))
+        return start.numpy(), end.numpy()
+
+    return logits
+
+
+def make_reader(checkpoint: Checkpoint, reading: Reading) -> Reader:
+    """A reader that runs a trained checkpoint in Paddle."""
+    tokenizer = Tokenizer(checkpoint.vocabulary, checkpoint.lower_case)
+    return Reader(logits_function(build_model(checkpoint)), tokenizer, reading)

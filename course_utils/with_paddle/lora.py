@@ -1,0 +1,34 @@
+"""LoRA: leave a linear layer's weight alone, and learn a low-rank change to it."""
+
+from __future__ import annotations
+
+import numpy as np
+import paddle
+from paddle import nn
+
+
+class LoRALinear(nn.Layer):
+    """`x @ (weight + scale * lora_A @ lora_B) + bias`. `lora_B` starts at zero, so at first nothing changes."""
+
+    def __init__(self, linear: nn.Linear, rank: int, scale: float, rng: np.random.Generator) -> None:
+        super().__init__()
+        self.weight, self.bias, self.scale = linear.weight, linear.bias, scale
+        inputs, outputs = linear.weight.shape
+        start = rng.uniform(-1, 1, (inputs, rank)) / np.sqrt(inputs)
+        self.lora_A = self.create_parameter([inputs, rank], default_initializer=nn.initializer.Assign(start))
+        self.lora_B = self.create_parameter([rank, outputs], default_initializer=nn.initializer.Constant(0))
+
+    def forward(self, x: paddle.Tensor) -> paddle.Tensor:
+        """(..., in) to (..., out)."""
+        return nn.functional.linear(x, self.weight, self.bias) + (x @ self.lora_A * self.scale) @ self.lora_B
+
+
+def add_lora(model: nn.Layer, rank: int = 16, scale: float = 2.0, seed: int = 0) -> None:
+    """Give each linear layer of the encoder a LoRA pair. Only these, the head and the token types stay trainable."""
+    for name, parameter in model.named_parameters():
+        parameter.stop_gradient = not (name.startswith("classifier.") or "token_type_embeddings" in name)
+    rng = np.random.default_rng(seed)
+    for parent in model.base_model.encoder.sublayers():
+        for name, child in list(parent.named_children()):
+            if isinstance(child, nn.Linear):
+                setattr(parent, name, LoRALinear(child, rank, scale, rng))
