@@ -1,5 +1,6 @@
 """Datasets: the registry, checked downloads, and readers for the course's data and the user's."""
 
+from course_utils.data.digits import digits_folder
 from course_utils.data.questions import Example, draw, lesson_examples, load_examples, nearest_match, qa_file
 from course_utils.data.registry import BASE_MODEL, CORE_DATASETS, resource, resources
 from course_utils.data.scales import pick, scale
@@ -10,6 +11,7 @@ __all__ = [
     "CORE_DATASETS",
     "Example",
     "cached",
+    "digits_folder",
     "draw",
     "fetch",
     "lesson_examples",
