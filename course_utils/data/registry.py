@@ -40,7 +40,10 @@ class Resource:
     terms: str
     files: tuple[RemoteFile, ...]
     task: str = ""
-    splits: dict[str, str] = field(default_factory=dict)  # split name -> file, relative to `folder`
+    splits: dict[str, str] = field(
+        default_factory=dict
+    )  # split name -> file, relative to `folder` or inside its archive
+    labels: Sequence[str] = ()  # what labels 0, 1 and so on mean
     hub: str = ""
 
     @property

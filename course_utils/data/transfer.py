@@ -5,6 +5,8 @@ from __future__ import annotations
 import os
 import shutil
 import sys
+import tarfile
+import zipfile
 from pathlib import Path
 from urllib.parse import quote
 
@@ -87,9 +89,31 @@ def cached(name: str) -> Path:
     return item.folder
 
 
+def _member(archive: Path, name: str) -> bytes:
+    """The content of one regular file in a zip or tar archive, whatever folder it is wrapped in."""
+    if zipfile.is_zipfile(archive):
+        with zipfile.ZipFile(archive) as zipped:
+            for path in zipped.namelist():
+                if f"/{path}".endswith(f"/{name}"):
+                    return zipped.read(path)
+    else:
+        with tarfile.open(archive) as tarred:
+            for entry in tarred:
+                if entry.isfile() and f"/{entry.name}".endswith(f"/{name}") and (file := tarred.extractfile(entry)):
+                    return file.read()
+    raise CourseError(f"{archive} does not hold {name}.")
+
+
 def split_file(name: str, split: str) -> Path:
     """The file that holds one split of a registry dataset."""
     item = resource(name)
     if split not in item.splits:
         raise CourseError(f"Name a split of {item.title}: {', '.join(f'{item.name}:{s}' for s in item.splits)}.")
-    return cached(name) / item.splits[split]
+    folder, wanted = cached(name), item.splits[split]
+    if all(file.name != wanted for file in item.files):
+        # Only the registry names what is written, so a "../" or a link in the archive leads nowhere.
+        content = _member(folder / item.files[0].name, wanted)
+        if not (folder / wanted).is_file() or (folder / wanted).read_bytes() != content:
+            with replacing(folder / wanted) as scratch:
+                scratch.write_bytes(content)
+    return folder / wanted
