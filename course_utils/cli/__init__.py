@@ -8,10 +8,13 @@ import sys
 from collections.abc import Sequence
 
 from course_utils import __version__
-from course_utils.cli import reading
+from course_utils.cli import lessons, reading
 from course_utils.errors import CourseError
 
-MODULES = (reading,)
+MODULES = (
+    lessons,
+    reading,
+)
 
 
 def build_parser() -> argparse.ArgumentParser:

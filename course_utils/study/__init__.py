@@ -1,0 +1,1 @@
+"""The learner's and the teacher's side of the course: set-up, the workspace, progress and grading."""

@@ -1,0 +1,62 @@
+"""`course run`."""
+
+from __future__ import annotations
+
+import argparse
+import os
+from pathlib import Path
+from typing import Any
+
+from course_utils.errors import CourseError
+from course_utils.study import lessons
+from course_utils.study.workspace import RECORDS, find_workspace
+
+
+def register(commands: Any) -> None:
+    """Add the command."""
+    parser = commands.add_parser("run", help="execute lessons without a browser")
+    parser.add_argument("numbers", metavar="NN", nargs="*", help="lesson numbers (default: all)")
+    parser.add_argument("--workspace", metavar="DIR", help="run your copies in this workspace, not the shipped lessons")
+    parser.add_argument("--save", metavar="DIR", help="write the executed notebooks there")
+    parser.add_argument("--lang", choices=lessons.LANGUAGES, help="the edition (default: the system's language)")
+    parser.set_defaults(run=run)
+
+
+def _save_folder(text: str, workspace: Path | None) -> Path:
+    folder = Path(text).expanduser().resolve()
+    root = folder.parent if folder.name in lessons.LANGUAGES else folder
+    if root == workspace or (root / RECORDS).is_dir():
+        raise CourseError(f"Saving to {folder} would replace your own notebooks. Choose another folder.")
+    if root == lessons.edition_folder().resolve() and (workspace or folder != root):
+        raise CourseError(f"Saving to {folder} would replace the shipped lessons with others. Choose another folder.")
+    folder.mkdir(parents=True, exist_ok=True)
+    return folder
+
+
+def run(args: argparse.Namespace) -> int:
+    """Run each lesson, go on after a failure, and fail if any did."""
+    from course_utils.data import scale
+    from course_utils.study.notebooks import write_notebook
+    from course_utils.study.runner import run_notebook
+
+    lang = args.lang or os.environ.get("COURSE_LANG", "en")
+    root = find_workspace(args.workspace) if args.workspace else None
+    numbers = args.numbers or list(lessons.lesson_files(lang, root))
+    files = list(dict.fromkeys(lessons.lesson_file(number, lang, root) for number in numbers))
+    if not files:
+        raise CourseError(f"{root} holds no lessons. `course start` copies them there.")
+    save = _save_folder(args.save, root) if args.save else None
+    print(f"Scale: {scale()}")
+    failed = 0
+    for file in files:
+        print(f"{file.stem:32}", end="", flush=True)
+        edition = lessons.language_of(file)
+        result = run_notebook(file, edition)
+        print(f"{result.seconds:6.1f} s  {'FAILED' if result.failure else 'passed'}", flush=True)
+        if result.failure:
+            failed += 1
+            print(f"\n{result.failure}\n", flush=True)
+        if save and not (result.failure and save == lessons.edition_folder().resolve()):
+            write_notebook(lessons.edition_folder(edition, save) / file.name, result.notebook)
+    print(f"{len(files) - failed} of {len(files)} passed.")
+    return int(failed > 0)
