@@ -6,6 +6,8 @@ import pytest
 from hypothesis import HealthCheck, settings
 
 os.environ["COURSE_SCALE"] = "small"
+os.environ["COURSE_PROGRESS"] = "off"
+os.environ["COURSE_LANG"] = "en"
 if "PYTEST_XDIST_WORKER" in os.environ:
     os.environ["OMP_NUM_THREADS"] = "1"  # the workers already fill the cores
 

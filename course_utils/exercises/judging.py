@@ -1,0 +1,164 @@
+"""Comparing an answer's outcomes with the solution's, and saying what differs."""
+
+from __future__ import annotations
+
+import inspect
+import json
+import unicodedata
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from textwrap import indent
+from typing import Any
+
+import numpy as np
+
+from course_utils import runtime
+from course_utils.errors import CourseError
+from course_utils.exercises.definitions import Exercise, Question, tidy
+from course_utils.exercises.running import Raised, TookTooLong, define, outcomes
+from course_utils.exercises.values import encode, plain, same, show
+from course_utils.messages import N_, _
+
+PASSED, FAILED, NOT_ATTEMPTED = "passed", "failed", "not attempted"
+HEADINGS = {
+    PASSED: N_("✓ {name}: passed."),
+    FAILED: N_("✗ {name}: not right yet."),
+    NOT_ATTEMPTED: N_("○ {name}: not attempted."),
+}
+
+
+@dataclass(frozen=True)
+class Verdict:
+    """How an answer fared, in the current language."""
+
+    status: str
+    details: str = ""
+    hint: str = ""
+
+    def report(self, name: str) -> str:
+        """The lines that the learner reads."""
+        hint = _("Hint: {hint}").format(hint=self.hint) if self.hint else ""
+        return "\n".join(
+            [_(HEADINGS[self.status]).format(name=name), *(indent(t, "  ") for t in (self.details, hint) if t)]
+        )
+
+
+def load_frameworks(names: Sequence[str]) -> None:
+    """Load frameworks in the order that works, and leave the learner's seeds alone."""
+    if "mindspore" in names:
+        runtime.load_mindspore()
+    if "paddle" in names:
+        runtime.load_paddle()
+
+
+def describe(outcome: Any) -> str:
+    """A result or an error, in words."""
+    if not isinstance(outcome, Raised):
+        return show(outcome)
+    if outcome.kind == TookTooLong.__name__:
+        return _("no result in the time allowed. Is there an endless loop?")
+    return _("raises {error}").format(error=f"{outcome.kind}: {outcome.message}".rstrip(": "))
+
+
+def _labelled(label: str, text: str) -> str:
+    return f"{label}\n{indent(text, '  ')}" if "\n" in text else f"{label} {text}"
+
+
+class Trial:
+    """One draw of an exercise's inputs, smallest first, on which any number of answers can be judged."""
+
+    def __init__(self, exercise: Exercise, seed: int | None = None) -> None:
+        rng = np.random.default_rng(seed)
+        self.exercise = exercise
+        load_frameworks(exercise.frameworks)
+        edges = exercise.edge_cases() if callable(exercise.edge_cases) else exercise.edge_cases
+        drawn = [plain(case) for case in (*edges, *(exercise.inputs(rng, n) for n in exercise.sizes))]
+        if not all(isinstance(case, tuple) for case in drawn):
+            raise CourseError(f"{exercise.id}: every input must be a tuple of arguments, such as (x,).")
+        self.cases = sorted(drawn, key=lambda case: len(json.dumps(encode(case))))
+        self.expected = self._judged(self.run(define(exercise.solution_code, exercise.id)))
+        for outcome in self.expected:
+            if isinstance(outcome, Raised) and not (
+                outcome.kind in exercise.solution_code and "raise" in exercise.solution_code
+            ):
+                raise CourseError(f"{exercise.id}: the solution itself gives {describe(outcome)}")
+
+    def run(self, answer: Callable[..., Any]) -> list[Any]:
+        """The outcomes of `answer`, called in this process."""
+        return outcomes(answer, tidy(self.exercise.call), self.cases, self.exercise.seconds)
+
+    def _judged(self, results: Sequence[Any]) -> list[Any]:
+        def view(result: Any, case: tuple[Any, ...]) -> Any:
+            if self.exercise.judge_by is None or isinstance(result, Raised):
+                return result
+            try:
+                return plain(self.exercise.judge_by(result, *case))
+            except Exception:  # a result of quite another form
+                return Raised("TypeError", _("a result of the wrong form: {result}").format(result=show(result, 200)))
+
+        return [view(result, case) for result, case in zip(results, self.cases)]
+
+    def _agree(self, first: Any, second: Any) -> bool:
+        if isinstance(first, Raised) or isinstance(second, Raised):
+            return isinstance(first, Raised) and isinstance(second, Raised) and first.kind == second.kind
+        return same(first, second, self.exercise.tolerance, self.exercise.exact_dtype)
+
+    @cached_property
+    def _mistakes(self) -> list[tuple[str, list[Any]]]:
+        exercise = self.exercise
+        return [
+            (mistake.hint, self._judged(self.run(define(mistake.applied_to(exercise.solution_code), exercise.id))))
+            for mistake in exercise.known_mistakes
+        ]
+
+    def _hint(self, actual: Sequence[Any], failing: int) -> str:
+        """The hint of the known mistake that fails as `actual` does, and most resembles it elsewhere."""
+        ranked = []
+        for hint, theirs in self._mistakes:
+            agreed = [self._agree(one, other) for one, other in zip(theirs, actual)]
+            if any(agreed[failing : failing + 1]):
+                same_words = isinstance(actual[failing], Raised) and theirs[failing] == actual[failing]
+                # Unrelated slips raise the same kinds of error, so an error alone proves little.
+                if same_words or not all(isinstance(outcome, Raised) for outcome in actual):
+                    ranked.append(((sum(agreed), same_words), hint))
+        if ranked:
+            return _(max(ranked, key=lambda entry: entry[0])[1])
+        if all(outcome is None for outcome in actual):
+            return _("Your function returns None. Is `return` missing?")
+        return _(self.exercise.hint)
+
+    def _arguments(self, case: tuple[Any, ...]) -> str:
+        exercise = self.exercise
+        function = define(tidy(exercise.call), "call") if exercise.call else define(exercise.solution_code, exercise.id)
+        signature = inspect.signature(function)
+        named = list(signature.bind(*[None] * bool(exercise.call), *case).arguments.items())[bool(exercise.call) :]
+        return "\n".join(_labelled(f"{name} =", show(value)) for name, value in named)
+
+    def judge(self, results: Sequence[Any]) -> Verdict:
+        """The verdict on an answer that gave `results` for `cases`."""
+        actual = self._judged(results)
+        if actual and all(isinstance(outcome, Raised) and outcome.kind == "NotImplementedError" for outcome in actual):
+            return Verdict(NOT_ATTEMPTED)
+        actual += [Raised(TookTooLong.__name__)] * (len(self.cases) - len(actual))
+        for index, (expected, got) in enumerate(zip(self.expected, actual)):
+            if not self._agree(expected, got):
+                lines = [
+                    _("The smallest input that fails:"),
+                    indent(self._arguments(self.cases[index]), "  "),
+                    _labelled(_("Expected:"), describe(expected)),
+                    _labelled(_("Actual:"), describe(got)),
+                ]
+                return Verdict(FAILED, "\n".join(filter(None, lines)), self._hint(actual, index))
+        return Verdict(PASSED, _("Right on all {count} inputs.").format(count=len(self.cases)))
+
+
+def judge_choice(question: Question, choice: object) -> Verdict:
+    """The verdict on a chosen letter."""
+    letter = unicodedata.normalize("NFKC", str(choice)).strip(" .。)(").upper()  # a Chinese keyboard types Ａ and ？
+    if choice is None or letter in ("", "?"):
+        return Verdict(NOT_ATTEMPTED)
+    if letter not in question.lettered:
+        return Verdict(FAILED, _("Answer with one of {letters}.").format(letters=", ".join(question.lettered)))
+    option = question.lettered[letter]
+    return Verdict(PASSED if option.is_right else FAILED, _(option.why))
