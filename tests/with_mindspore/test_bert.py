@@ -1,0 +1,115 @@
+import subprocess
+import sys
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from course_utils import data, qa
+from course_utils.errors import CourseError
+
+
+def variant(checkpoint, **settings):
+    config, rng = replace(checkpoint.config, **settings), np.random.default_rng(1)
+    added = {name: rng.normal(0, 0.1, shape).astype(np.float32) for name, shape in config.shapes().items()}
+    return replace(checkpoint, config=config, arrays={**added, **checkpoint.arrays})
+
+
+def outputs(model, tensor, batch):
+    result = model(*map(tensor, batch))
+    return [part.numpy() for part in (result if isinstance(result, tuple) else [result])]
+
+
+@pytest.mark.parametrize(
+    ("task", "settings"),
+    [
+        ("qa", {}),
+        ("bare", {"pool_act": "none", "layer_norm_eps": 1e-3, "pad_token_id": 7}),
+        ("classification", {"hidden_act": "relu"}),
+        ("qa", {"model_type": "ernie", "use_task_id": True, "task_id": 2}),
+        ("bare", {"model_type": "ernie", "type_vocab_size": 0, "pool_act": "none"}),
+        ("classification", {"model_type": "ernie"}),
+    ],
+)
+def test_outputs_and_layer_paths_are_paddlenlps(with_mindspore, with_paddle, tiny_checkpoint, batch, task, settings):
+    import mindspore as ms
+    import paddle
+
+    checkpoint = variant(tiny_checkpoint, **settings).with_head(3 if task == "classification" else 2)
+    cell, layer = with_mindspore.build_model(checkpoint, task), with_paddle.build_model(checkpoint, task)
+    ours, theirs = outputs(cell, ms.Tensor, batch), outputs(layer, paddle.to_tensor, batch)
+    assert len(ours) == len(theirs)
+    for mine, reference in zip(ours, theirs):
+        np.testing.assert_allclose(mine, reference, atol=1e-5)
+    paths = {name.rpartition(".")[0] for name, _ in cell.parameters_and_names()}
+    assert paths == {name.rpartition(".")[0] for name, _ in layer.named_parameters()}
+
+
+def test_every_activation_is_paddles(with_mindspore):
+    import mindspore as ms
+    import paddle
+
+    x = np.linspace(-8, 8, 200, dtype=np.float32).reshape(2, 4, 25)
+    for name, make in with_mindspore.bert.ACTIVATIONS.items():
+        expected = getattr(paddle.nn.functional, name)(paddle.to_tensor(x)).numpy()
+        np.testing.assert_allclose(make()(ms.Tensor(x)).asnumpy(), expected, atol=1e-5, err_msg=name)
+
+
+def test_weights_come_back_as_copies_under_their_own_names(with_mindspore, tiny_checkpoint):
+    from mindspore import nn
+
+    checkpoint = tiny_checkpoint.with_head()
+    model = with_mindspore.build_model(checkpoint)
+    nn.SequentialCell([model])  # renames the parameters in place
+    for array in with_mindspore.arrays_of(model).values():
+        array[...] = 0
+    np.testing.assert_equal(with_mindspore.arrays_of(model), checkpoint.arrays)
+
+
+def test_a_reader_needs_no_pooler_but_a_missing_head_is_an_error(with_mindspore, tiny_checkpoint):
+    arrays = {name: array for name, array in tiny_checkpoint.arrays.items() if "pooler" not in name}
+    checkpoint = replace(tiny_checkpoint, arrays=arrays)
+    model = with_mindspore.build_model(checkpoint.with_head())
+    assert set(with_mindspore.arrays_of(model, trainable_only=True)) == set(checkpoint.with_head().arrays)
+    with pytest.raises(CourseError, match="lacks classifier.weight"):
+        with_mindspore.build_model(checkpoint)
+    with pytest.raises(CourseError, match="lacks pooler"):
+        with_mindspore.build_model(checkpoint, "bare")
+
+
+def test_a_wrong_task_head_or_activation_is_named(with_mindspore, tiny_checkpoint):
+    with pytest.raises(CourseError, match="Unknown task 'ner'"):
+        with_mindspore.build_model(tiny_checkpoint, "ner")
+    with pytest.raises(CourseError, match=r"classifier.weight has shape \(32, 3\)"):
+        with_mindspore.build_model(tiny_checkpoint.with_head(3))
+    with pytest.raises(CourseError, match="gelu_new"):
+        with_mindspore.build_model(variant(tiny_checkpoint, hidden_act="gelu_new"), "bare")
+
+
+def test_dropout_drops_the_stated_share_and_only_in_training(with_mindspore, tiny_checkpoint, batch):
+    import mindspore as ms
+
+    checkpoint = tiny_checkpoint.with_head()
+    model = with_mindspore.build_model(checkpoint, dropout=0.1).set_train()
+    assert 0.05 < np.mean(model.bert.embeddings(*map(ms.Tensor, batch)).asnumpy() == 0) < 0.15
+    plain = with_mindspore.logits_function(with_mindspore.build_model(checkpoint))
+    np.testing.assert_equal(with_mindspore.logits_function(model)(*batch), plain(*batch))
+    assert model.training
+
+
+def test_both_frameworks_give_the_same_answers(with_mindspore, with_paddle, tiny_checkpoint):
+    checkpoint, examples = tiny_checkpoint.with_match_types().with_head(), data.load_examples("sample:dev")[:8]
+    ours, theirs = (side.make_reader(checkpoint, qa.Reading(length=64)) for side in (with_mindspore, with_paddle))
+    assert ours.predict(examples) == theirs.predict(examples)
+
+
+def test_it_answers_where_paddle_cannot_be_imported(tiny_model_folder):
+    program = """
+import sys
+sys.modules["paddlenlp"] = None
+from course_utils import qa, weights, with_mindspore
+checkpoint = weights.load_checkpoint(sys.argv[1]).with_match_types().with_head()
+assert with_mindspore.make_reader(checkpoint, qa.Reading()).ask("one two three", "two").text
+assert "paddle" not in sys.modules
+"""
+    subprocess.run([sys.executable, "-c", program, str(tiny_model_folder)], check=True)
