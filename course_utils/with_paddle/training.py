@@ -46,7 +46,8 @@ class Trainer:
             loss = self.model(ids, types, start_positions=start, end_positions=end)[0] * (len(part) / len(batch))
             loss.backward()
             total += float(loss)
-        self.optimizer.step()
+        with paddle.utils.unique_name.guard():  # or the moments' names would count the runs of this process
+            self.optimizer.step()
         self.optimizer.clear_grad()
         return total
 
