@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import atexit
 import ctypes
 import importlib
 import os
@@ -10,7 +11,7 @@ import random
 import sys
 import warnings
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
@@ -88,6 +89,11 @@ def device() -> str:
     return name
 
 
+def under_msrun() -> bool:
+    """Whether `msrun` started this process, as one of its workers or as their scheduler."""
+    return "MS_ROLE" in os.environ
+
+
 def select_ascend(ms: Any) -> None:
     """Put MindSpore on an Ascend card, or say which of plugin, card and operators is missing."""
     ascend = ms.device_context.ascend
@@ -96,15 +102,47 @@ def select_ascend(ms: Any) -> None:
             "COURSE_DEVICE=Ascend, but MindSpore's Ascend plugin did not load. Install CANN, and source its "
             "set_env.sh before you start Python; or unset COURSE_DEVICE to use the CPU."
         )
+    no_card = "COURSE_DEVICE=Ascend, but no card was found. Check the driver with `npu-smi info`."
     try:
-        if ascend.device_count() < 1:
-            raise CourseError("COURSE_DEVICE=Ascend, but no card was found. Check the driver with `npu-smi info`.")
+        cards = ascend.device_count()
+    except RuntimeError as error:  # without a driver or a card, CANN reports a failure and not a count of 0
+        raise CourseError(f"{no_card}\n{_gist(error)}") from error
+    if cards < 1:
+        raise CourseError(no_card)
+    try:
         ms.set_device("Ascend")
-        (ms.Tensor([1.0]) + 1).asnumpy()
-    except RuntimeError as error:
+        if not under_msrun():  # there, no tensor may be made before `communication.init()`
+            (ms.Tensor([1.0]) + 1).asnumpy()
+    except (RuntimeError, TypeError, ValueError) as error:
         raise CourseError(
-            f"Ascend could not run an operator. Check the driver, and that CANN matches MindSpore: {error}"
+            f"Ascend could not run an operator. Check the driver, and that CANN matches MindSpore.\n{_gist(error)}"
         ) from error
+
+
+def _gist(error: Exception) -> str:
+    """MindSpore's message on one line, without its rules and its C++ call stack."""
+    words = str(error).split("- C++ Call Stack")[0].split()
+    return "MindSpore said: " + " ".join(word for word in words if word.strip("-"))[:300]
+
+
+def _keep_cell_sources() -> None:
+    """In a notebook, save each cell under the file name that Python reports for it.
+
+    `jit` opens that file to quote it, and logs "Get realpath failed" hundreds of times if it is not there.
+    """
+    shell = sys.modules["IPython"].get_ipython() if "ipykernel" in sys.modules else None
+    if not hasattr(shell, "kernel"):
+        return
+    from ipykernel.compiler import get_file_name
+
+    def save(cell: Any) -> None:
+        file = Path(get_file_name(cell.raw_cell))
+        with suppress(OSError):  # the log lines are harmless, so a full disk must not stop the cell
+            file.parent.mkdir(mode=0o700, exist_ok=True)
+            file.write_text(cell.raw_cell, encoding="utf-8")
+            atexit.register(file.unlink, missing_ok=True)
+
+    shell.events.register("pre_run_cell", save)  # type: ignore[union-attr]
 
 
 def load_mindspore() -> Any:
@@ -118,6 +156,9 @@ def load_mindspore() -> Any:
         target = device()
         _tune()
         ms = importlib.import_module("mindspore")
+        _keep_cell_sources()
+        # nn.Adam builds this operator for sparse gradients, even where there are none.
+        ms.log._get_logger().addFilter(lambda record: "'FusedSparseAdam' is deprecated" not in record.getMessage())
         if target == "Ascend":
             select_ascend(ms)
         else:
