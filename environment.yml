@@ -1,0 +1,12 @@
+# conda env create -f environment.yml && conda activate mindspore-paddle-course && course start
+name: mindspore-paddle-course
+channels:
+  - conda-forge
+  - nodefaults
+dependencies:
+  - python=3.11
+  - pip
+  # PaddleNLP is absent on purpose: its own requirements contradict MindSpore's, so `course setup` adds it without them.
+  - pip:
+      - -r requirements.txt
+      - -e .
