@@ -130,13 +130,15 @@ def _keep_cell_sources() -> None:
 
     `jit` opens that file to quote it, and logs "Get realpath failed" hundreds of times if it is not there.
     """
-    shell = sys.modules["IPython"].get_ipython() if "ipykernel" in sys.modules else None
+    shell = sys.modules["IPython"].get_ipython() if "IPython" in sys.modules else None
     if not hasattr(shell, "kernel"):
         return
     from ipykernel.compiler import get_file_name
 
     def save(cell: Any) -> None:
         file = Path(get_file_name(cell.raw_cell))
+        if file.exists():
+            return
         with suppress(OSError):  # the log lines are harmless, so a full disk must not stop the cell
             file.parent.mkdir(mode=0o700, exist_ok=True)
             file.write_text(cell.raw_cell, encoding="utf-8")
