@@ -7,6 +7,7 @@ import os
 import subprocess
 import sys
 from collections.abc import Callable
+from pathlib import Path
 from typing import Any
 
 from course_utils import runtime
@@ -18,6 +19,7 @@ Side = Callable[..., Any]
 def measure(side: Side, *arguments: Any, python: str = sys.executable) -> Any:
     """The JSON result of `side(*arguments)`, run in a process that inherits none of the course's tuning."""
     environment = {name: value for name, value in os.environ.items() if name not in TUNING}
+    environment["PYTHONPATH"] = str(Path(__file__).parents[1])  # `python` may be another environment's
     command = [python, sys.argv[0], "--side", side.__name__, json.dumps(arguments)]
     done = subprocess.run(command, env=environment, capture_output=True, text=True, check=False)
     if done.returncode:

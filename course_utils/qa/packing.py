@@ -22,7 +22,7 @@ def _cuts(passage: Tokens, pattern: re.Pattern[str]) -> np.ndarray:
 
 @lru_cache(maxsize=8)
 def sentence_bounds(passage: Tokens, longest: int = LONGEST_SENTENCE) -> np.ndarray:
-    """(sentences + 1,) token positions, from 0 to the end. A long sentence is cut at a comma, or failing that anywhere."""
+    """(sentences + 1,) token positions, from 0 to the end. A long sentence is cut, at a comma if it has one."""
     commas = _cuts(passage, CLAUSE_END)
     bounds = [0]
     for end in [*_cuts(passage, SENTENCE_END).tolist(), len(passage)]:

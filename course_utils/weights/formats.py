@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import pickle
+import zipfile
 from collections import OrderedDict
 from pathlib import Path
 from typing import Any
@@ -20,6 +21,7 @@ _HARMLESS = {
     ("__builtin__", "tuple"),
     ("_codecs", "encode"),
 }
+_STORAGES = {"FloatStorage": "<f4", "HalfStorage": "<f2", "BFloat16Storage": "<u2", "LongStorage": "<i8"}
 
 
 class _ArrayUnpickler(pickle.Unpickler):
@@ -40,16 +42,48 @@ def _read_paddle(file: Path) -> Arrays:
     return {name: value for name, value in values.items() if isinstance(value, np.ndarray)}
 
 
+class _TorchUnpickler(_ArrayUnpickler):
+    """Gives each tensor as (storage key, dtype, offset, shape, strides); the bytes are elsewhere in the file."""
+
+    def find_class(self, module: str, name: str) -> Any:
+        if (module, name) == ("torch._utils", "_rebuild_tensor_v2"):
+            return lambda storage, offset, shape, strides, *_: (*storage, offset, shape, strides)
+        return _STORAGES[name] if module == "torch" and name in _STORAGES else super().find_class(module, name)
+
+    def persistent_load(self, saved: Any) -> tuple[str, np.dtype]:
+        return saved[2], np.dtype(saved[1])
+
+
+def _read_torch(file: Path) -> Arrays:
+    """Many Chinese models are published only in this form, and the course does not install PyTorch."""
+    with file.open("rb") as stream:
+        is_zip = stream.read(2) == b"PK"
+        stream.seek(0)
+        if is_zip:
+            archive = zipfile.ZipFile(stream)
+            members = {name.partition("/")[2]: name for name in archive.namelist()}
+            state = _TorchUnpickler(archive.open(members["data.pkl"])).load()
+            storages = {key: archive.read(members[f"data/{key}"]) for key in {tensor[0] for tensor in state.values()}}
+        else:  # before PyTorch 1.6: three header pickles, the tensors, the storages' order, then each with its length
+            *_, state, order = (_TorchUnpickler(stream).load() for _ in range(5))
+            sizes = {key: dtype.itemsize for key, dtype, *_ in state.values()}
+            storages = {key: stream.read(int.from_bytes(stream.read(8), "little") * sizes[key]) for key in order}
+    return {
+        name: np.ndarray(shape, dtype, storages[key], offset * dtype.itemsize, [s * dtype.itemsize for s in strides])
+        for name, (key, dtype, offset, shape, strides) in state.items()
+    }
+
+
 def _as_float32(array: np.ndarray) -> np.ndarray:
-    if array.dtype == np.uint16:  # how Paddle stores bfloat16
+    if array.dtype == np.uint16:  # bfloat16, which NumPy lacks
         return (array.astype(np.uint32) << 16).view(np.float32)
     return array.astype(np.float32, copy=False)
 
 
 def read_arrays(file: Path) -> Arrays:
-    """The float32 arrays in a .safetensors or .pdparams file."""
+    """The float32 arrays in a .safetensors, Paddle .pdparams or PyTorch .bin file."""
     try:
-        arrays = load_file(file) if file.suffix == ".safetensors" else _read_paddle(file)
+        arrays = {".safetensors": load_file, ".pdparams": _read_paddle, ".bin": _read_torch}[file.suffix](file)
     except Exception as error:  # a damaged pickle can raise nearly anything
         raise CourseError(f"{file} can't be read: {error}.") from None
     return {name: _as_float32(array) for name, array in arrays.items()}

@@ -41,12 +41,13 @@ class Trainer(Protocol):
         """Take up what `state` gave, or only the weights of an earlier adapter."""
 
 
-def _identity(examples: Sequence[Example], recipe: Recipe, start: Base | SavedReader) -> str:
+def _identity(examples: Sequence[Example], recipe: Recipe, start: Base | SavedReader, framework: str) -> str:
     """A digest of everything that decides the result."""
     digest = hashlib.sha256(ascii((recipe, [(e.context, e.question, e.start, e.end) for e in examples])).encode())
     digest.update((start if isinstance(start, Base) else start.base).sha256.encode())
     for _, array in sorted(start.adapter.items()) if isinstance(start, SavedReader) else ():
         digest.update(array.tobytes())
+    digest.update(framework.encode())
     return digest.hexdigest()
 
 
@@ -71,11 +72,14 @@ class Run:
     """Fine-tuning from a base model or an earlier reader. Making a `Run` checks everything and writes nothing.
 
     `finished` is the reader, if the same run has already ended in `out`; otherwise call `train`.
+    A `framework` other than Paddle names itself, because none can resume from another's optimizer state.
     """
 
-    def __init__(self, examples: Sequence[Example], out: PathLike, recipe: Recipe, start: Base | SavedReader) -> None:
+    def __init__(
+        self, examples: Sequence[Example], out: PathLike, recipe: Recipe, start: Base | SavedReader, framework: str = ""
+    ) -> None:
         self.folder, self.recipe, self.start = Path(out).expanduser(), recipe, start
-        self.identity = _identity(examples, recipe, start)
+        self.identity = _identity(examples, recipe, start, framework)
         self.state_file = self.folder / UNFINISHED / "state.safetensors"
         self.finished = self._check_folder()
         if self.finished:

@@ -1,0 +1,68 @@
+import json
+
+import pytest
+
+from course_utils import weights
+from course_utils.cli import main
+
+PASSAGE = "大运河连接北京和杭州。\n它在2014年成为世界遗产。"
+
+
+@pytest.fixture(scope="module")
+def reader(frameworks, tiny_model_folder, tmp_path_factory):
+    out = str(tmp_path_factory.mktemp("训练 结果") / "reader")
+    assert (
+        main(
+            ["train", "sample:train", "--base", str(tiny_model_folder), "--limit", "16", "--window", "64", "--out", out]
+        )
+        == 0
+    )
+    return out
+
+
+def test_ask_gives_the_same_slice_however_the_file_was_saved(reader, tmp_path, capsys):
+    results = []
+    for encoding, newline in [("utf-8", "\n"), ("gbk", "\r\n"), ("utf-16", "\r\n"), ("utf-8-sig", "\n")]:
+        (tmp_path / "文 章.txt").write_bytes(PASSAGE.replace("\n", newline).encode(encoding))
+        assert main(["ask", str(tmp_path / "文 章.txt"), "哪一年？", "--reader", reader, "--json"]) == 0
+        results.append(json.loads(capsys.readouterr().out))
+    assert all(result == results[0] for result in results)
+    assert PASSAGE[results[0]["start"] : results[0]["end"]] == results[0]["answer"] != ""
+
+
+def test_train_goes_on_from_a_reader_with_a_users_table_and_counts_repairs(reader, tmp_path, capsys):
+    table = tmp_path / "问答.csv"
+    table.write_bytes("文章;问题;答案;答案位置\r\n甲说北京，乙也说北京;乙说哪里？;北京;9\r\n".encode("gbk"))
+    assert main(["train", str(table), "--from", reader, "--out", str(tmp_path / "mine")]) == 0
+    assert "1 missing or wrong answer offsets repaired" in capsys.readouterr().err
+    mine = weights.open_reader(tmp_path / "mine")
+    assert len(mine.history) == 2 and mine.reading.length == 64
+
+
+def test_evaluate_writes_predictions_but_never_over_other_files(reader, tmp_path, capsys):
+    file = tmp_path / "predictions.json"
+    command = ["evaluate", "sample:dev", "--reader", reader, "--limit", "5", "--json", "--predictions", str(file)]
+    for _ in range(2):
+        assert main(command) == 0
+        assert json.loads(capsys.readouterr().out)["count"] == len(json.loads(file.read_text(encoding="utf-8"))) == 5
+    file.write_text('{"data": []}')
+    assert main(command) == 1
+    assert file.read_text() == '{"data": []}'
+
+
+@pytest.mark.parametrize(
+    ("command", "message"),
+    [
+        (["ask", "absent.txt", "哪里？"], "no file absent.txt"),
+        (["evaluate", "cmrc2018"], "cmrc2018:dev"),
+        (["evaluate", "mnist:train"], "not a reading-comprehension"),
+        (["evaluate", "sample:dev", "--reader", "."], "reader.json"),
+        (["train", "sample:train", "--out", "x", "--base", "."], "holds no weights"),
+        (["train", "sample:train", "--out", "x", "--device", "gpu:0"], "can't use the device"),
+    ],
+)
+def test_a_mistake_gets_a_message_and_leaves_nothing(frameworks, command, message, capsys, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    assert main(command) == 1
+    assert message in capsys.readouterr().err
+    assert not list(tmp_path.iterdir())
