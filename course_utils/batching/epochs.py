@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import copy
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
 from functools import cached_property
@@ -42,6 +43,7 @@ class EpochSampler(ABC):
             raise CourseError(f"shard_id must be this process's rank, 0 to {self.num_shards - 1}, not {shard_id!r}.")
         self.batch_size, self.shuffle, self.seed, self.shard_id = batch_size, shuffle, seed, shard_id
         self.epoch = 0
+        self._original: EpochSampler | None = None
 
     @abstractmethod
     def _plan(self, rng: np.random.Generator) -> list[np.ndarray]:
@@ -66,7 +68,16 @@ class EpochSampler(ABC):
     def __iter__(self) -> Iterator[list[int]]:
         # A generator, so that a loader which only checks that `iter` works uses up no epoch.
         self.epoch += 1
+        if self._original is not None:
+            self._original.epoch, self._original = self.epoch, None
         yield from self.batches(self.epoch - 1)
+
+    def __deepcopy__(self, memo: dict[int, object]) -> EpochSampler:
+        # MindSpore copies the sampler for each iterator, so a new iterator every epoch would replay one order.
+        # A copy therefore reports its first pass. It reports no later one, since those start early, to prefetch.
+        twin = copy.copy(self)
+        twin._original = self if self._original is None else self._original
+        return twin
 
     @cached_property
     def _count(self) -> int:
