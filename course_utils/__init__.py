@@ -2,9 +2,15 @@
 
 from __future__ import annotations
 
+import sys
 from typing import Any
 
 __version__ = "0.1.0"
+
+if "ipykernel" in sys.modules:  # in a notebook, so that a check-in can tell the learner's outputs from ours
+    from course_utils.study.progress import watch_cells
+
+    watch_cells(sys.modules["IPython"].get_ipython())
 
 
 def __getattr__(name: str) -> Any:

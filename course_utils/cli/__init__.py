@@ -8,12 +8,15 @@ import sys
 from collections.abc import Sequence
 
 from course_utils import __version__
-from course_utils.cli import lessons, reading
+from course_utils.cli import grading, lessons, migration, reading, study
 from course_utils.errors import CourseError
 
 MODULES = (
     lessons,
     reading,
+    migration,
+    study,
+    grading,
 )
 
 

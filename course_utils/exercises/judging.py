@@ -13,10 +13,9 @@ from typing import Any
 
 import numpy as np
 
-from course_utils import runtime
 from course_utils.errors import CourseError
 from course_utils.exercises.definitions import Exercise, Question, tidy
-from course_utils.exercises.running import Raised, TookTooLong, define, outcomes
+from course_utils.exercises.running import Raised, TookTooLong, define, load_frameworks, outcomes
 from course_utils.exercises.values import encode, plain, same, show
 from course_utils.messages import N_, _
 
@@ -42,14 +41,6 @@ class Verdict:
         return "\n".join(
             [_(HEADINGS[self.status]).format(name=name), *(indent(t, "  ") for t in (self.details, hint) if t)]
         )
-
-
-def load_frameworks(names: Sequence[str]) -> None:
-    """Load frameworks in the order that works, and leave the learner's seeds alone."""
-    if "mindspore" in names:
-        runtime.load_mindspore()
-    if "paddle" in names:
-        runtime.load_paddle()
 
 
 def describe(outcome: Any) -> str:
@@ -79,9 +70,8 @@ class Trial:
         self.cases = sorted(drawn, key=lambda case: len(json.dumps(encode(case))))
         self.expected = self._judged(self.run(define(exercise.solution_code, exercise.id)))
         for outcome in self.expected:
-            if isinstance(outcome, Raised) and not (
-                outcome.kind in exercise.solution_code and "raise" in exercise.solution_code
-            ):
+            meant = "raise" in exercise.solution_code
+            if isinstance(outcome, Raised) and not (meant and outcome.kind in exercise.solution_code):
                 raise CourseError(f"{exercise.id}: the solution itself gives {describe(outcome)}")
 
     def run(self, answer: Callable[..., Any]) -> list[Any]:
@@ -151,6 +141,22 @@ class Trial:
                 ]
                 return Verdict(FAILED, "\n".join(filter(None, lines)), self._hint(actual, index))
         return Verdict(PASSED, _("Right on all {count} inputs.").format(count=len(self.cases)))
+
+    def judge_code(self, code: str) -> Verdict:
+        """The verdict on source code that we trust, run in this process."""
+        return self.judge(self.run(define(code, self.exercise.id)))
+
+    def verify(self) -> None:
+        """Raise unless the solution passes, the stub does not, and each known mistake fails with its own hint."""
+        exercise = self.exercise
+        if (verdict := self.judge_code(exercise.solution_code)).status != PASSED:
+            raise CourseError(f"The solution disagrees with itself. Is it random?\n{verdict.report(exercise.id)}")
+        if self.judge_code(exercise.stub_code).status == PASSED:
+            raise CourseError(f"{exercise.id}: the stub passes.")
+        for mistake in exercise.known_mistakes:
+            verdict = self.judge_code(mistake.applied_to(exercise.solution_code))
+            if (verdict.status, verdict.hint) != (FAILED, _(mistake.hint)):
+                raise CourseError(f"No input singles out the mistake {mistake.hint!r}:\n{verdict.report(exercise.id)}")
 
 
 def judge_choice(question: Question, choice: object) -> Verdict:

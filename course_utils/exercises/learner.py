@@ -5,9 +5,26 @@ from __future__ import annotations
 import linecache
 import sys
 from collections.abc import Callable
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
+from course_utils.errors import CourseError
 from course_utils.exercises.definitions import Exercise, Question, find
+from course_utils.messages import _
+
+if TYPE_CHECKING:  # `judging` loads NumPy, which `course progress` can't wait for
+    from course_utils.exercises.judging import Verdict
+
+
+def _announce(key: str, name: str, verdict: Verdict) -> None:
+    from course_utils.exercises.judging import NOT_ATTEMPTED, PASSED
+    from course_utils.study.progress import record_attempt
+
+    print(verdict.report(name))
+    if verdict.status != NOT_ATTEMPTED:
+        try:
+            record_attempt(key, verdict.status == PASSED)
+        except CourseError as error:
+            print(_("Your progress was not saved: {error}").format(error=error))
 
 
 def check(key: str, answer: Callable[..., Any]) -> None:
@@ -15,12 +32,13 @@ def check(key: str, answer: Callable[..., Any]) -> None:
     from course_utils.exercises.judging import NOT_ATTEMPTED, Trial, Verdict
 
     exercise = find(key, Exercise)
+    # A planted bug runs without an error, so only the calling cell's text shows that nobody has touched it.
     if exercise.is_untouched("".join(linecache.getlines(sys._getframe(1).f_code.co_filename))):
         verdict = Verdict(NOT_ATTEMPTED)
     else:
         trial = Trial(exercise)
         verdict = trial.judge(trial.run(answer))
-    print(verdict.report(exercise.id))
+    _announce(key, exercise.id, verdict)
 
 
 def quiz(key: str, choice: str) -> None:
@@ -28,4 +46,4 @@ def quiz(key: str, choice: str) -> None:
     from course_utils.exercises.judging import judge_choice
 
     question = find(key, Question)
-    print(judge_choice(question, choice).report(question.id))
+    _announce(key, question.id, judge_choice(question, choice))

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import _thread
+import signal
 import threading
 import time
 from collections.abc import Callable, Iterator, Sequence
@@ -11,6 +12,7 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
+from course_utils import runtime
 from course_utils.exercises.values import plain
 
 PATIENCE = 4  # limits count processor time, so that a busy machine fails nobody; waiting may last this much longer
@@ -45,9 +47,11 @@ def time_limit(seconds: float) -> Iterator[None]:
                 expired.set()
                 _thread.interrupt_main()
 
-    watcher = threading.Thread(target=watch, daemon=True)
-    if threading.current_thread() is threading.main_thread():
-        watcher.start()
+    if threading.current_thread() is not threading.main_thread():  # only the main one can be interrupted
+        yield
+        return
+    handler = signal.signal(signal.SIGINT, signal.default_int_handler)  # a background job ignores Ctrl-C
+    threading.Thread(target=watch, daemon=True).start()
     try:
         try:
             yield
@@ -57,6 +61,16 @@ def time_limit(seconds: float) -> Iterator[None]:
         if not expired.is_set():
             raise
         raise TookTooLong from None
+    finally:
+        signal.signal(signal.SIGINT, signal.SIG_DFL if handler is None else handler)
+
+
+def load_frameworks(names: Sequence[str]) -> None:
+    """Load frameworks in the order that works, and leave the learner's seeds alone."""
+    if "mindspore" in names:
+        runtime.load_mindspore()
+    if "paddle" in names:
+        runtime.load_paddle()
 
 
 def define(code: str, name: str) -> Any:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import base64
 import dataclasses
+import math
 from collections.abc import Iterable, Mapping
 from typing import Any
 
@@ -51,8 +52,9 @@ def decode(content: Any) -> Any:
     kind, *rest = content
     if kind == "array":
         dtype, shape, data = rest
-        if np.dtype(dtype).kind not in NUMERIC:
-            raise ValueError(f"not a numeric dtype: {dtype}")
+        # An empty array costs nothing to send, yet may claim a billion rows.
+        if np.dtype(dtype).kind not in NUMERIC or (not data and math.prod(filter(None, shape)) > 10**6):
+            raise ValueError(f"not a plain array: {dtype}, {shape}")
         return np.frombuffer(base64.b64decode(data), dtype).reshape(shape).copy()[()]
     if kind == "bytes":
         return base64.b64decode(rest[0])

@@ -11,7 +11,6 @@ import pytest
 from course_utils.exercises.cells import exercise_source, fill_exercises
 from course_utils.exercises.definitions import lessons_with_exercises, load_sheet
 from course_utils.exercises.judging import FAILED, NOT_ATTEMPTED, PASSED, Trial, judge_choice
-from course_utils.exercises.running import define
 
 NOTEBOOKS = sorted((Path(__file__).parents[2] / "notebooks").glob("[0-9][0-9]_*.ipynb"))
 NOTEBOOKS += sorted((Path(__file__).parents[2] / "notebooks" / "zh").glob("[0-9][0-9]_*.ipynb"))
@@ -26,15 +25,7 @@ def test_solutions_pass_stubs_do_not_and_each_mistake_gets_its_hint(lesson, requ
         for seed in range(1 if exercise.frameworks else 5):
             trial = Trial(exercise, seed)
             assert len(trial.cases) > len(exercise.sizes), f"{exercise.id} has no edge case"
-
-            def verdict(code, trial=trial):
-                return trial.judge(trial.run(define(code, trial.exercise.id)))
-
-            assert verdict(exercise.solution_code).status == PASSED, exercise.id
-            assert verdict(exercise.stub_code).status != PASSED, exercise.id
-            for mistake in exercise.known_mistakes:
-                result = verdict(mistake.applied_to(exercise.solution_code))
-                assert (result.status, result.hint) == (FAILED, mistake.hint), result.report(exercise.id)
+            trial.verify()
         assert exercise.is_untouched(exercise_source(lesson, exercise, exercise.stub_code))
         assert not exercise.is_untouched(exercise_source(lesson, exercise, exercise.solution_code))
 

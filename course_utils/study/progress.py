@@ -1,0 +1,149 @@
+"""What the learner has run and passed, in `WORKSPACE/.course/progress.sqlite`.
+
+SQLite gives what the record needs: a write happens whole or not at all, and two notebooks take turns.
+"""
+
+from __future__ import annotations
+
+import hashlib
+import json
+import os
+import platform
+import sqlite3
+import sys
+from collections.abc import Iterator, Mapping
+from contextlib import closing, contextmanager, suppress
+from dataclasses import dataclass, field
+from datetime import datetime
+from pathlib import Path
+from typing import Any
+
+from course_utils.errors import CourseError
+from course_utils.messages import _
+from course_utils.study.workspace import RECORDS, find_workspace
+
+VERSION = 1
+RESULT_TAG = "result"
+SCHEMA = f"""
+    BEGIN IMMEDIATE;
+    CREATE TABLE IF NOT EXISTS attempts (item TEXT NOT NULL, passed INTEGER NOT NULL, time TEXT NOT NULL);
+    CREATE TABLE IF NOT EXISTS runs (cell TEXT PRIMARY KEY, time TEXT NOT NULL, setup TEXT NOT NULL);
+    CREATE TABLE IF NOT EXISTS settings (name TEXT PRIMARY KEY, value TEXT NOT NULL);
+    PRAGMA user_version = {VERSION};
+    COMMIT;
+"""
+LIBRARIES = {"MindSpore": "mindspore", "Paddle": "paddle", "NumPy": "numpy"}
+
+
+@dataclass(frozen=True)
+class CellRun:
+    """When a cell ran without an error, and on what: the device, and the versions that were loaded."""
+
+    time: datetime
+    device: str
+    versions: dict[str, str]
+
+
+@dataclass(frozen=True)
+class Progress:
+    """A workspace's record. An item such as "01.pad" stays passed, whatever the learner tries afterwards."""
+
+    passed: frozenset[str] = frozenset()
+    runs: dict[str, CellRun] = field(default_factory=dict)
+    name: str = ""
+
+    def run_of(self, cell: Mapping[str, Any]) -> CellRun | None:
+        """The learner's run that left this saved cell, if one did."""
+        return self.runs.get(_cell_key("".join(cell["source"]), cell.get("execution_count")))
+
+
+def _cell_key(source: str, execution_count: int | None) -> str:
+    return f"{execution_count}:{hashlib.sha256(source.strip().encode('utf-8', 'replace')).hexdigest()[:24]}"
+
+
+def _now() -> str:
+    return datetime.now().astimezone().isoformat(timespec="seconds")
+
+
+def record_file(workspace: Path) -> Path:
+    """Where a workspace keeps its record."""
+    return workspace / RECORDS / "progress.sqlite"
+
+
+@contextmanager
+def _database(workspace: Path) -> Iterator[sqlite3.Connection]:
+    file = record_file(workspace)
+    try:
+        file.parent.mkdir(parents=True, exist_ok=True)
+        with closing(sqlite3.connect(file, timeout=30)) as database, database:
+            (version,) = database.execute("PRAGMA user_version").fetchone()
+            if version > VERSION:
+                raise CourseError(_("A newer version of the course wrote {file}. Update the course.").format(file=file))
+            if version < VERSION:
+                database.executescript(SCHEMA)
+            yield database
+    except (sqlite3.OperationalError, OSError) as error:
+        raise CourseError(_("{file} can't be used: {error}.").format(file=file, error=error)) from None
+    except sqlite3.DatabaseError:
+        message = _("{file} is damaged. Move it away and run your notebooks again: your answers are in them.")
+        raise CourseError(message.format(file=file)) from None
+
+
+def is_recording() -> bool:
+    """Whether this is the learner at work, rather than `course run` or pytest and the kernels that nbval starts."""
+    under_test = "PYTEST_CURRENT_TEST" in os.environ
+    return os.environ.get("COURSE_PROGRESS", "off" if under_test else "on").lower() != "off"
+
+
+def record_attempt(item: str, passed: bool) -> None:
+    """Note an answer to an exercise or a question."""
+    if is_recording():
+        with _database(find_workspace()) as database:
+            database.execute("INSERT INTO attempts VALUES (?, ?, ?)", (item, passed, _now()))
+
+
+def record_run(workspace: Path, source: str, execution_count: int | None) -> None:
+    """Note that a cell has just run in this process. Only a digest of its code is kept."""
+    loaded = {name: getattr(sys.modules.get(module), "__version__", "") for name, module in LIBRARIES.items()}
+    versions = {"Python": platform.python_version(), **{name: str(text) for name, text in loaded.items() if text}}
+    on_ascend = "MindSpore" in versions and os.environ.get("COURSE_DEVICE", "").lower() == "ascend"
+    setup = {"device": "Ascend" if on_ascend else "CPU", "versions": versions}
+    with _database(workspace) as database:
+        row = (_cell_key(source, execution_count), _now(), json.dumps(setup))
+        database.execute("INSERT OR REPLACE INTO runs VALUES (?, ?, ?)", row)
+
+
+def watch_cells(shell: Any) -> None:
+    """Note each cell that an IPython shell runs inside a workspace.
+
+    The lessons are seeded, so a learner's outputs can equal ours to the byte. Only this record tells them apart.
+    """
+    workspace = find_workspace()
+
+    def after_cell(result: Any) -> None:
+        if result is not None and result.success and result.execution_count:
+            with suppress(CourseError):  # `check` and `course progress` report it, and once is enough
+                record_run(workspace, result.info.raw_cell, result.execution_count)
+
+    inside = Path.cwd().resolve().is_relative_to(workspace) and (workspace / RECORDS).is_dir()
+    if shell is not None and inside and is_recording():
+        shell.events.register("post_run_cell", after_cell)
+
+
+def remember_name(workspace: Path, name: str) -> None:
+    """Keep the name that check-ins carry."""
+    with _database(workspace) as database:
+        database.execute("INSERT OR REPLACE INTO settings VALUES ('name', ?)", (name,))
+
+
+def read_progress(workspace: Path) -> Progress:
+    """The record, which is empty in a new workspace. Reading creates nothing."""
+    if not record_file(workspace).exists():
+        return Progress()
+    with _database(workspace) as database:
+        passed = frozenset(item for (item,) in database.execute("SELECT item FROM attempts WHERE passed"))
+        runs = {
+            cell: CellRun(datetime.fromisoformat(time), **json.loads(setup))
+            for cell, time, setup in database.execute("SELECT * FROM runs")
+        }
+        return Progress(passed, runs, dict(database.execute("SELECT * FROM settings")).get("name", ""))

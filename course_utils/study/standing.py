@@ -1,0 +1,82 @@
+"""Where the learner stands in each lesson, from the workspace's record and notebooks."""
+
+from __future__ import annotations
+
+import json
+import re
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from course_utils.exercises.cells import tags
+from course_utils.exercises.definitions import load_sheet
+from course_utils.messages import language
+from course_utils.study import lessons
+from course_utils.study.progress import RESULT_TAG, Progress
+
+
+@dataclass(frozen=True)
+class Standing:
+    """One lesson. `own_run` is the saved notebook whose results the learner has produced."""
+
+    lesson: str
+    title: str
+    own_run: Path | None
+    exercises: dict[str, bool]
+    questions: dict[str, bool]
+
+    @property
+    def open_items(self) -> list[str]:
+        """The exercises and questions that are not passed yet."""
+        return [name for name, passed in {**self.exercises, **self.questions}.items() if not passed]
+
+    @property
+    def is_done(self) -> bool:
+        """Whether the lesson has been run, and everything in it passed."""
+        return self.own_run is not None and not self.open_items
+
+
+def tally(items: dict[str, bool]) -> str:
+    """Passed out of all, as in "2/3"."""
+    return f"{sum(items.values())}/{len(items)}" if items else "-"
+
+
+def result_cells(cells: list[Any]) -> list[Any]:
+    """The cells that hold a lesson's headline results."""
+    return [cell for cell in cells if cell["cell_type"] == "code" and RESULT_TAG in tags(cell)]
+
+
+def own_results(cells: list[Any], progress: Progress) -> list[Any]:
+    """The result cells, if each shows the learner's own run. A spare copy of one that was never run does no harm."""
+    shown = [cell for cell in result_cells(cells) if cell["outputs"] and progress.run_of(cell)]
+    sources = {"".join(cell["source"]) for cell in shown}
+    return shown if all("".join(cell["source"]) in sources for cell in result_cells(cells)) else []
+
+
+def _cells(file: Path) -> list[Any]:
+    # Plain JSON, because importing nbformat would take longer than all the rest of `course progress`.
+    return list(json.loads(file.read_bytes())["cells"])
+
+
+def _is_own_run(file: Path, progress: Progress) -> bool:
+    try:
+        return bool(progress.runs and own_results(_cells(file), progress))
+    except (OSError, ValueError, KeyError, TypeError, AttributeError):  # missing or damaged
+        return False
+
+
+def standings(workspace: Path, progress: Progress) -> dict[str, Standing]:
+    """Every lesson by its number, with its title in the current language."""
+    found = {}
+    for lesson, shipped in lessons.lesson_files(language()).items():
+        heading = "".join(_cells(shipped)[0]["source"]).split("\n")[0]
+        copies = (lessons.edition_folder(lang, workspace) / shipped.name for lang in (language(), *lessons.LANGUAGES))
+        sheet = load_sheet(lesson)
+        found[lesson] = Standing(
+            lesson,
+            re.sub(r"^#\s*\d+\s*·?\s*", "", heading),
+            next((file for file in dict.fromkeys(copies) if _is_own_run(file, progress)), None),
+            {item.id: f"{lesson}.{item.id}" in progress.passed for item in sheet.exercises},
+            {item.id: f"{lesson}.{item.id}" in progress.passed for item in sheet.questions},
+        )
+    return found
