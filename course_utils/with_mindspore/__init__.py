@@ -5,6 +5,7 @@ from course_utils import runtime
 runtime.load_mindspore()  # threads and the device must be chosen before the imports below load MindSpore
 
 from course_utils.with_mindspore.bert import arrays_of, build_model, logits_function, make_reader, named_parameters
+from course_utils.with_mindspore.records import int32_schema, read_records, write_records
 from course_utils.with_mindspore.training import AdamW, ClassLoss, SpanLoss, TrainStep
 
 __all__ = [
@@ -14,7 +15,10 @@ __all__ = [
     "TrainStep",
     "arrays_of",
     "build_model",
+    "int32_schema",
     "logits_function",
     "make_reader",
     "named_parameters",
+    "read_records",
+    "write_records",
 ]

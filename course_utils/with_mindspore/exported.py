@@ -1,0 +1,141 @@
+"""The folder that `course migrate` writes: saving it, opening it, and repeating its proof without Paddle."""
+
+from __future__ import annotations
+
+import os
+from contextlib import ExitStack
+from dataclasses import asdict
+from pathlib import Path
+from types import SimpleNamespace
+from typing import Any
+
+import mindspore as ms
+import numpy as np
+from safetensors.numpy import load, save
+
+from course_utils.errors import CourseError
+from course_utils.files import PathLike, checksum, read_json, write_json
+from course_utils.parity import PILED_UP, TOLERANCE, Check, Report, measure
+from course_utils.qa import Reading
+from course_utils.weights import Arrays, Checkpoint, Config
+from course_utils.weights.saved_models import MIGRATED, SavedModel
+from course_utils.with_mindspore.bert import build_model, named_parameters
+
+FORMAT = 1
+CONFIG, VOCABULARY, WEIGHTS, PROOF, REPORT = (
+    "config.json",
+    "vocab.txt",
+    "model.ckpt",
+    "proof.safetensors",
+    "parity.json",
+)
+INPUTS = ("input_ids", "token_type_ids")
+
+
+def _export_mindir(cell: ms.nn.Cell, folder: Path) -> None:
+    """For any batch size and width."""
+    here = os.getcwd()
+    os.chdir(folder)  # `export` refuses a name with Chinese characters or spaces, but not a folder that has them
+    try:
+        inputs = [ms.Tensor(shape=[None, None], dtype=ms.int64) for _ in INPUTS]
+        ms.export(cell, *inputs, file_name="model", file_format="MINDIR")
+    finally:
+        os.chdir(here)
+
+
+def write_exported(folder: Path, model: SavedModel, cell: ms.nn.Cell, proof: Arrays, made_with: dict[str, str]) -> None:
+    """Fill an empty folder. `proof` has the INPUTS, and what Paddle gave for them as "layer/PATH" and "output/N"."""
+    write_json(folder / CONFIG, asdict(model.checkpoint.config))
+    if words := model.checkpoint.vocabulary:
+        (folder / VOCABULARY).write_bytes("".join(f"{word}\n" for word in words).encode())
+    (folder / PROOF).write_bytes(save({name: np.ascontiguousarray(array) for name, array in proof.items()}))
+    ms.save_checkpoint([{"name": path, "data": p} for path, p in cell.parameters_and_names()], str(folder / WEIGHTS))
+    _export_mindir(cell, folder)
+    files = sorted(file for file in folder.rglob("*") if file.is_file())
+    for file in files:
+        file.chmod((folder / PROOF).stat().st_mode)  # MindSpore lets only the owner read, and no one delete on Windows
+    manifest = {
+        "format": FORMAT,
+        "task": model.task,
+        "reading": model.reading and asdict(model.reading),
+        "labels": model.labels,
+        "lower_case": model.checkpoint.lower_case,
+        "made_with": made_with,
+        "files": {file.relative_to(folder).as_posix(): checksum(file) for file in files},
+    }
+    write_json(folder / MIGRATED, manifest)
+
+
+def _manifest(folder: Path) -> dict[str, Any]:
+    if not (folder / MIGRATED).is_file():
+        raise CourseError(f"{folder} is not a migrated model: it has no {MIGRATED}. `course migrate` writes one.")
+    manifest = read_json(folder / MIGRATED)
+    if not isinstance(manifest, dict) or not isinstance(manifest.get("format"), int):
+        raise CourseError(f"{folder / MIGRATED} is damaged: it names no format.")
+    if manifest["format"] > FORMAT:
+        raise CourseError(f"{folder} has format {manifest['format']}, from a newer release. Upgrade the course.")
+    if not isinstance(manifest.get("files"), dict):
+        raise CourseError(f"{folder / MIGRATED} is damaged: it lists no files.")
+    return manifest
+
+
+def _intact(folder: Path, name: str) -> Path:
+    file = folder / name
+    if not file.is_file() or checksum(file) != _manifest(folder)["files"].get(name):
+        raise CourseError(f"{file} is missing or has changed since the migration. Copy it again.")
+    return file
+
+
+def open_exported(folder: PathLike) -> SavedModel:
+    """A migrated folder's model. `build_model(saved.checkpoint, saved.task)` makes a Cell of it."""
+    path = Path(folder).expanduser()
+    manifest = _manifest(path)
+    text = _intact(path, VOCABULARY).read_bytes().decode() if VOCABULARY in manifest["files"] else ""
+    stored = SimpleNamespace(parameters_and_names=ms.load_checkpoint(str(_intact(path, WEIGHTS))).items)
+    arrays = {name: p.asnumpy().T if transposed else p.asnumpy() for name, p, transposed in named_parameters(stored)}
+    try:
+        config = Config(**read_json(_intact(path, CONFIG)))
+        checkpoint = Checkpoint(config, arrays, tuple(text.split("\n")[:-1]), manifest["lower_case"])
+        reading = Reading(**manifest["reading"]) if manifest["reading"] else None
+        return SavedModel(checkpoint, manifest["task"], reading, manifest["labels"])
+    except (KeyError, TypeError) as error:
+        raise CourseError(f"{path / MIGRATED} is damaged: {error!r}.") from None
+
+
+def load_mindir(folder: PathLike) -> ms.nn.GraphCell:
+    """The exported graph, for int64 `(input_ids, token_type_ids)`. A graph is a program: load only one you trust."""
+    path = Path(folder).expanduser()
+    # Above 1 GB MindSpore keeps the weights in a folder beside the graph.
+    name = "model_graph.mindir" if "model_graph.mindir" in _manifest(path)["files"] else "model.mindir"
+    return ms.nn.GraphCell(ms.load(str(_intact(path, name))))
+
+
+def _output_checks(stage: str, outputs: Any, proof: Arrays, tolerance: float) -> list[Check]:
+    tensors = outputs if isinstance(outputs, (tuple, list)) else [outputs]
+    limit = PILED_UP * tolerance
+    return [measure(stage, str(i), proof[f"output/{i}"], tensor.asnumpy(), limit) for i, tensor in enumerate(tensors)]
+
+
+def verify(folder: PathLike, tolerance: float = TOLERANCE, mindir: bool = False) -> Report:
+    """Run the saved model on the current device, and compare each block and the outputs with what Paddle gave."""
+    path = Path(folder).expanduser()
+    saved = open_exported(path)
+    cell, proof = build_model(saved.checkpoint, saved.task), load(_intact(path, PROOF).read_bytes())
+    inputs = [ms.Tensor(proof[name]) for name in INPUTS]
+    blocks = {id(block): name for name, block in cell.cells_and_names() if f"layer/{name}" in proof}
+    checks = []
+
+    def check_block(block: ms.nn.Cell, arguments: Any, output: ms.Tensor) -> ms.Tensor:
+        expected = proof[f"layer/{blocks[id(block)]}"]
+        checks.append(measure("layer", blocks[id(block)], expected, output.asnumpy(), tolerance))
+        return ms.Tensor(expected)  # the next block starts from Paddle's numbers, so errors don't pile up
+
+    with ExitStack() as hooks:
+        for _, block in cell.cells_and_names():
+            if id(block) in blocks:
+                hooks.callback(block.register_forward_hook(check_block).remove)
+        cell(*inputs)
+    checks += _output_checks("output", cell(*inputs), proof, tolerance)
+    if mindir:
+        checks += _output_checks("mindir", load_mindir(path)(*inputs), proof, tolerance)
+    return Report(tuple(checks))

@@ -1,0 +1,141 @@
+"""Batches into a MindRecord file and back. `FileWriter` skips a row that it dislikes; here that is an error."""
+
+from __future__ import annotations
+
+import os
+import shutil
+import tempfile
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from itertools import islice
+from pathlib import Path
+from typing import Any, Union
+
+import numpy as np
+from mindspore.dataset import MindDataset
+from mindspore.mindrecord import FileWriter
+from mindspore.mindrecord.common.exceptions import MindRecordException, ParamValueError
+
+from course_utils.errors import CourseError
+from course_utils.files import PathLike
+
+Schema = dict[str, dict[str, Any]]  # MindRecord's own: {"token_ids": {"type": "int32", "shape": [-1]}, ...}
+Batch = Union[Mapping[str, Any], Sequence[Any]]  # its columns, by name or in order; each has one entry a sample
+
+
+def int32_schema(names: Iterable[str]) -> Schema:
+    """Fields of whole numbers, of any length."""
+    return {name: {"type": "int32", "shape": [-1]} for name in names}
+
+
+def _cast(value: Any, field: dict[str, Any]) -> Any:
+    """One sample's value as the field wants it. Nothing may be lost on the way, except a float's last digits."""
+    if kind := {"string": str, "bytes": bytes}.get(field["type"]):
+        if not isinstance(value, kind):
+            raise ValueError(f"it is {type(value).__name__}, not {field['type']}")
+        return kind(value)
+    given = np.asarray(value)
+    if given.dtype.kind not in "biuf" or not given.size:
+        raise ValueError(
+            "it holds something other than numbers" if given.size else "MindRecord can't store an empty array"
+        )
+    with np.errstate(invalid="ignore", over="ignore"):
+        array = given.astype(field["type"])
+    if not (array == given if array.dtype.kind == "i" else np.isfinite(array) == np.isfinite(given)).all():
+        raise ValueError(f"{field['type']} can't hold its values")
+    if "shape" not in field:
+        return array.item()
+    if array.squeeze().ndim > len(field["shape"]):
+        raise ValueError(f"its shape {array.shape} would be flattened to {field['shape']}")
+    return array.reshape(field["shape"])
+
+
+def _rows(batches: Iterable[Batch], schema: Schema, fields: Sequence[str] | None) -> Iterator[dict[str, Any]]:
+    for number, batch in enumerate(batches, 1):
+        if not isinstance(batch, Mapping):
+            if fields is None or len(set(fields)) != len(batch) or len(fields) != len(batch):
+                raise CourseError(f"Batch {number} has {len(batch)} columns. Name each once in `fields`, in order.")
+            batch = dict(zip(fields, batch))
+        if missing := [name for name in schema if name not in batch]:
+            raise CourseError(f"Batch {number} lacks {', '.join(missing)}. It has {', '.join(batch)}.")
+        if single := [name for name in schema if np.isscalar(batch[name]) or not np.iterable(batch[name])]:
+            raise CourseError(f"Batch {number}: {single[0]} is a single value, but needs one entry for each sample.")
+        sizes = {name: len(batch[name]) for name in schema}
+        if len(set(sizes.values())) > 1:
+            raise CourseError(f"The columns of batch {number} differ in their number of samples: {sizes}.")
+        for index in range(max(sizes.values())):
+            row = {}
+            for name, field in schema.items():
+                try:
+                    row[name] = _cast(batch[name][index], field)
+                except ValueError as error:
+                    raise CourseError(f"Batch {number}, sample {index + 1}, {name}: {error}.") from None
+            yield row
+
+
+def read_records(path: PathLike, columns: Sequence[str] | None = None, shuffle: bool = False) -> MindDataset:
+    """The file's rows, one sample each, in the order written. Name `columns` to fix their order."""
+    file = Path(path).expanduser()
+    if missing := [name for name in (file, Path(f"{file}.db")) if not name.is_file()]:
+        raise CourseError(f"There is no file {missing[0]}. A MindRecord file needs its .db index beside it.")
+    return MindDataset(str(file), list(columns) if columns else None, num_parallel_workers=1, shuffle=shuffle)
+
+
+def _write(file: Path, rows: Iterator[dict[str, Any]], schema: Schema, chunk_size: int) -> int:
+    try:
+        writer = FileWriter(str(file))
+        writer.add_schema(schema)
+    except (MindRecordException, ParamValueError) as error:
+        raise CourseError(f"MindRecord refuses the schema or the name {file.name!r}: {error}") from None
+    count = 0
+    try:
+        while chunk := list(islice(rows, chunk_size)):
+            count += len(chunk)  # first, since `write_raw_data` takes the rows that it rejects out of the list
+            writer.write_raw_data(chunk)
+        if not count:
+            raise CourseError("There are no samples to write. Was the iterator of batches already used up?")
+        writer.commit()
+    finally:
+        del writer  # closes the file, without which Windows could neither move nor delete it
+    return count
+
+
+def _publish(new: Path, target: Path) -> None:
+    """Move a file and its index into place. If the file can't follow its index, the earlier index comes back."""
+    index, kept = Path(f"{target}.db"), Path(f"{new}.kept")
+    if index.exists():
+        shutil.copy2(index, kept)
+    os.replace(f"{new}.db", index)
+    try:
+        os.replace(new, target)
+    except BaseException:
+        if kept.exists():
+            os.replace(kept, index)
+        raise
+
+
+def write_records(
+    path: PathLike,
+    batches: Iterable[Batch],
+    schema: Schema,
+    fields: Sequence[str] | None = None,
+    chunk_size: int = 1000,
+) -> int:
+    """Write one row for each sample of each batch, cast to `schema`, and return how many rows the file has.
+
+    A batch is a dict of columns, or a list of columns named by `fields`. Columns outside the schema are left out.
+    Only `chunk_size` rows are in memory at once. An earlier file is replaced only once the new one is complete.
+    """
+    target = Path(path).expanduser()
+    if target.is_dir():
+        raise CourseError(f"{target} is a folder. Name a file, such as {target / 'train.mindrecord'}.")
+    if chunk_size < 1:
+        raise CourseError("A chunk must hold at least one row.")
+    target.parent.mkdir(parents=True, exist_ok=True)
+    # The scratch file has the final name, in another folder: the index remembers the name, so it can't be changed.
+    with tempfile.TemporaryDirectory(dir=target.parent, prefix=".partial-") as folder:
+        new = Path(folder) / target.name
+        count = _write(new, _rows(batches, schema, fields), schema, chunk_size)
+        if (stored := read_records(new).get_dataset_size()) != count:
+            raise CourseError(f"MindRecord kept {stored:,} of {count:,} rows, so {target} was left as it was.")
+        _publish(new, target)
+    return count

@@ -1,0 +1,149 @@
+"""The training script on one worker. Lesson 15 runs it on two under msrun, and compares."""
+
+import sys
+from pathlib import Path
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from course_utils import data, load_reader, qa, weights
+from course_utils.errors import CourseError
+from course_utils.jobs import run_job
+from course_utils.weights.runs import Run
+
+RECIPE = qa.Recipe(qa.Reading(length=48), layers=1, lora_rank=4, batch_size=3, rate=1e-3)
+
+WITHOUT_PADDLE = """
+import importlib, pkgutil, runpy, sys
+
+class Absent:
+    def find_spec(name, path=None, target=None):
+        if name.partition(".")[0] in ("paddle", "paddlenlp"):
+            raise ModuleNotFoundError(f"No module named {name!r}", name=name)
+
+sys.meta_path.insert(0, Absent)
+from course_utils import with_mindspore
+
+for module in pkgutil.iter_modules(with_mindspore.__path__):
+    if module.name != "train":
+        importlib.import_module(f"course_utils.with_mindspore.{module.name}")
+runpy.run_module("course_utils.with_mindspore.train", run_name="__main__")
+"""
+
+
+@pytest.fixture(scope="module")
+def examples():
+    return data.load_examples("sample:dev")[:8]
+
+
+@pytest.fixture
+def script(frameworks):
+    from course_utils.with_mindspore import train
+
+    return train
+
+
+def train_in_mindspore(examples, out, recipe, start, report=None):
+    from course_utils.with_mindspore.data_parallel import Trainer, Worker
+
+    run = Run(examples, out, recipe, start, framework="mindspore")
+    run.train(Trainer(run, Worker()), report, save_every=0)
+    return weights.open_reader(out)
+
+
+def stop_after_one(done, steps, loss):
+    raise KeyboardInterrupt
+
+
+def test_with_paddle_absent_it_trains_a_reader_that_paddle_can_open(frameworks, tiny_model_folder, tmp_path, examples):
+    flags = ["--base", str(tiny_model_folder), "--layers=1", "--limit=4", "--window=48", "--lora-rank=0"]
+    printed = run_job([sys.executable, "-c", WITHOUT_PADDLE, "sample:dev", "--out", "读 者", *flags], tmp_path)
+    assert "step 1/1 loss" in printed
+    saved = weights.open_reader(tmp_path / "读 者")
+    name = "encoder.layers.0.linear1.weight"
+    moved = np.abs(saved.adapter[name] - saved.untrained().arrays[name])
+    assert np.median(moved) == pytest.approx(qa.RECIPES["published"].rate, rel=0.1)  # Adam's first step is its rate
+    assert load_reader(tmp_path / "读 者").ask(examples[0].context, examples[0].question).text in examples[0].context
+
+
+def test_it_trains_as_paddle_does_even_when_interrupted(frameworks, tiny_model_folder, tmp_path, examples, monkeypatch):
+    from course_utils.with_paddle import train_reader, training
+
+    base, theirs, ours = weights.Base.at(tiny_model_folder), [], []
+    features = Run(examples, tmp_path / "paddle", RECIPE, base).features
+    assert len(features) % RECIPE.batch_size, "the last batch should be a short one"
+    width = max(len(feature.window) for feature in features)  # padding takes part in the softmax, so pad alike
+    monkeypatch.setattr(training, "collate", lambda batch, pad_id: qa.collate(batch, pad_id, width))
+    expected = train_reader(examples, tmp_path / "paddle", RECIPE, base, lambda *step: theirs.append(step[2]))
+
+    with pytest.raises(KeyboardInterrupt):
+        train_in_mindspore(examples, tmp_path / "ms", RECIPE, base, stop_after_one)
+    with pytest.raises(CourseError, match="unfinished run"):
+        train_reader(examples, tmp_path / "ms", RECIPE, base)
+    trained = train_in_mindspore(examples, tmp_path / "ms", RECIPE, base, lambda *step: ours.append(step[2]))
+
+    np.testing.assert_allclose(ours, theirs[1:], atol=1e-5)
+    assert trained.adapter.keys() == expected.adapter.keys()
+    for name in expected.adapter.keys() - {"classifier.bias"}:  # its gradient is rounding noise, which Adam magnifies
+        np.testing.assert_allclose(trained.adapter[name], expected.adapter[name], rtol=2e-3, atol=1e-5, err_msg=name)
+
+
+@given(st.integers(1, 9), st.integers(1, 20), st.integers(0, 20))
+def test_the_workers_shares_weigh_each_row_once_and_have_one_shape(frameworks, count, rows, missing):
+    from course_utils.with_mindspore.data_parallel import Worker
+
+    totals = np.zeros(rows)
+    for rank in range(count):
+        share, weight = Worker(rank, count).share(range(rows), rows + missing)
+        assert len(share) == len(weight) == np.ceil((rows + missing) / count)
+        np.add.at(totals, share, weight)
+    np.testing.assert_allclose(totals, 1 / rows, rtol=1e-6)
+
+
+def test_a_worker_that_does_not_write_leaves_no_trace(tiny_model_folder, tmp_path, examples):
+    class Idle:
+        def restore(self, state): ...
+
+        def step(self, batch, step, steps):
+            return 1.0
+
+    Run(examples, tmp_path / "out", RECIPE, weights.Base.at(tiny_model_folder)).train(Idle(), None, 0, writes=False)
+    assert not list(tmp_path.iterdir())
+
+
+def test_workers_that_differ_stop_before_training(script, tiny_model_folder, tmp_path, monkeypatch, capsys):
+    from course_utils.with_mindspore.data_parallel import Worker
+
+    monkeypatch.setattr(script, "join", lambda: Worker(0, 2))
+    monkeypatch.setattr(Worker, "total", lambda self, own: own.asnumpy() + own.asnumpy()[::-1])
+    assert script.main(["sample:dev", "--out", str(tmp_path), "--base", str(tiny_model_folder), "--limit=2"]) == 1
+    assert "workers differ" in capsys.readouterr().err
+    assert not list(tmp_path.iterdir())
+
+
+@pytest.mark.parametrize(
+    ("flag", "cause"),
+    [
+        ("--limit=0", "--limit must be 1 or more"),
+        ("--batch-size=-2", "Batch size"),
+        ("--layers=3", "the model has 2"),
+        ("--window=600", "longer than the model's 512"),
+        (f"--out={Path(__file__).parent}", "is not empty"),
+    ],
+)
+def test_a_mistake_is_one_line_and_comes_before_the_workers_meet(
+    script, tiny_model_folder, tmp_path, monkeypatch, capsys, flag, cause
+):
+    monkeypatch.setattr(script, "join", pytest.fail)
+    assert script.main(["sample:dev", "--out", str(tmp_path), "--base", str(tiny_model_folder), flag]) == 1
+    (line,) = capsys.readouterr().err.splitlines()
+    assert cause in line
+
+
+def test_going_on_from_a_reader_keeps_its_shape(script, tiny_model_folder, tmp_path):
+    pair = {"encoder.layers.0.linear1.lora_A": np.zeros((32, 4), np.float16)}
+    weights.SavedReader(weights.Base.at(tiny_model_folder), 1, RECIPE.reading, pair).save(tmp_path)
+    recipe, start = script.choose(script.build_parser().parse_args(["x", "--out=y", "--from", str(tmp_path)]))
+    assert (recipe.lora_rank, recipe.reading, start.layers) == (4, RECIPE.reading, 1)
