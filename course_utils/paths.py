@@ -12,7 +12,7 @@ def home() -> Path:
 
 
 def bundled(name: str) -> Path:
-    """The shipped `data` or `notebooks` folder: inside an installed package, beside it in a checkout."""
+    """The shipped `data`, `docs` or `notebooks` folder: inside an installed package, beside it in a checkout."""
     package = Path(__file__).parent
     installed = package / "bundled" / name
     return installed if installed.is_dir() else package.parent / name

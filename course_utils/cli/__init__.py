@@ -8,10 +8,11 @@ import sys
 from collections.abc import Sequence
 
 from course_utils import __version__
-from course_utils.cli import grading, lessons, migration, reading, study
+from course_utils.cli import environment, grading, lessons, migration, reading, study
 from course_utils.errors import CourseError
 
 MODULES = (
+    environment,
     lessons,
     reading,
     migration,

@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 import argparse
-import os
 from pathlib import Path
 from typing import Any
 
 from course_utils.errors import CourseError
+from course_utils.messages import LANGUAGES, language, set_language
 from course_utils.study import lessons
 from course_utils.study.workspace import RECORDS, find_workspace
 
@@ -18,13 +18,13 @@ def register(commands: Any) -> None:
     parser.add_argument("numbers", metavar="NN", nargs="*", help="lesson numbers (default: all)")
     parser.add_argument("--workspace", metavar="DIR", help="run your copies in this workspace, not the shipped lessons")
     parser.add_argument("--save", metavar="DIR", help="write the executed notebooks there")
-    parser.add_argument("--lang", choices=lessons.LANGUAGES, help="the edition (default: the system's language)")
+    parser.add_argument("--lang", choices=LANGUAGES, help="the edition (default: the system's language)")
     parser.set_defaults(run=run)
 
 
 def _save_folder(text: str, workspace: Path | None) -> Path:
     folder = Path(text).expanduser().resolve()
-    root = folder.parent if folder.name in lessons.LANGUAGES else folder
+    root = folder.parent if folder.name in LANGUAGES else folder
     if root == workspace or (root / RECORDS).is_dir():
         raise CourseError(f"Saving to {folder} would replace your own notebooks. Choose another folder.")
     if root == lessons.edition_folder().resolve() and (workspace or folder != root):
@@ -39,7 +39,8 @@ def run(args: argparse.Namespace) -> int:
     from course_utils.study.notebooks import write_notebook
     from course_utils.study.runner import run_notebook
 
-    lang = args.lang or os.environ.get("COURSE_LANG", "en")
+    set_language(args.lang)
+    lang = language()
     root = find_workspace(args.workspace) if args.workspace else None
     numbers = args.numbers or list(lessons.lesson_files(lang, root))
     files = list(dict.fromkeys(lessons.lesson_file(number, lang, root) for number in numbers))

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 import shutil
+import socket
 import sys
 import tarfile
 import zipfile
@@ -15,6 +16,7 @@ from course_utils.errors import CourseError
 from course_utils.files import PathLike, replacing
 
 TIMEOUT_SECONDS = 5
+STALL_SECONDS = 30
 
 
 def _is_url(source: str) -> bool:
@@ -33,15 +35,34 @@ def _sources(item: Resource, file: RemoteFile) -> list[str]:
     return [str(Path(mirror).expanduser() / file.name), *hub] if mirror else [*file.urls, *hub]
 
 
+def _from_hub(repository: str, target: Path) -> None:
+    import huggingface_hub as hub
+
+    endpoint = os.environ.get("HF_ENDPOINT", "").rstrip("/") or None  # the library reads it only on import
+    # Where the hub is blocked, the library would retry for over a minute. One plain request tells in seconds.
+    url = hub.hf_hub_url(repository, target.name, endpoint=endpoint)
+    hub.get_session().head(url, timeout=(TIMEOUT_SECONDS, hub.constants.HF_HUB_ETAG_TIMEOUT))
+    hub.hf_hub_download(repository, target.name, local_dir=target.parent, endpoint=endpoint)
+
+
+def _from_url(url: str, target: Path) -> None:
+    from download import download
+
+    earlier = socket.getdefaulttimeout()
+    socket.setdefaulttimeout(STALL_SECONDS)  # `download` sets no timeout on the transfer itself, and would hang
+    try:
+        download(url, str(target), timeout=TIMEOUT_SECONDS, verbose=False, progressbar=sys.stderr.isatty())
+    except RuntimeError as error:
+        raise error.__context__ or error from None  # the cause, without the library's long preamble
+    finally:
+        socket.setdefaulttimeout(earlier)
+
+
 def _transfer(source: str, target: Path) -> None:
     if source.startswith("hub:"):
-        from huggingface_hub import hf_hub_download
-
-        hf_hub_download(source.removeprefix("hub:"), target.name, local_dir=target.parent)
+        _from_hub(source.removeprefix("hub:"), target)
     elif _is_url(source):
-        from download import download
-
-        download(source, str(target), timeout=TIMEOUT_SECONDS, verbose=False, progressbar=sys.stderr.isatty())
+        _from_url(source, target)
     else:
         shutil.copyfile(source, target)
 
@@ -75,6 +96,7 @@ def fetch(name: str, to: PathLike | None = None) -> Path:
         if not file.is_at(target):
             if to is not None and target.exists():
                 raise CourseError(f"{target} exists and is not the file of {item.title}. Move or delete it first.")
+            target.unlink(missing_ok=True)  # a damaged file must not count as downloaded if this try fails
             _fetch_file(item, file, target)
     return folder
 

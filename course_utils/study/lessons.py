@@ -2,12 +2,16 @@
 
 from __future__ import annotations
 
+import json
+import re
 from pathlib import Path
 
 from course_utils import paths
 from course_utils.errors import CourseError
+from course_utils.messages import LANGUAGES, _
 
-LANGUAGES = ("en", "zh")
+# Every way in which a lesson reaches the base model.
+MODEL_CALLS = re.compile(r"\b(load_reader|open_reader|load_checkpoint|base_model_folder|Base\.at)\(")
 
 
 def edition_folder(lang: str = "en", root: Path | None = None) -> Path:
@@ -32,7 +36,9 @@ def lesson_number(text: str) -> str:
     digits, known = Path(text).name.split("_")[0], list(lesson_files())
     number = f"{int(digits):02d}" if digits.isdecimal() and len(digits) < 4 else ""
     if number not in known:
-        raise CourseError(f"There is no lesson {text}. Choose from: {' '.join(known)}.")
+        raise CourseError(
+            _("There is no lesson {lesson}. Choose from: {known}.").format(lesson=text, known=" ".join(known))
+        )
     return number
 
 
@@ -40,10 +46,21 @@ def lesson_file(text: str, lang: str = "en", root: Path | None = None) -> Path:
     """The notebook of one lesson."""
     number, files = lesson_number(text), lesson_files(lang, root)
     if number not in files:
-        raise CourseError(f"{root} has no lesson {number}. `course start` copies the lessons there.")
+        message = _("{folder} has no lesson {lesson}. `course start` copies the lessons there.")
+        raise CourseError(message.format(folder=root, lesson=number))
     return files[number]
 
 
 def language_of(file: Path) -> str:
     """The edition that a notebook from `lesson_files` belongs to."""
     return file.parent.name if file.parent.name in LANGUAGES else "en"
+
+
+def lessons_needing_the_model() -> list[str]:
+    """The numbers of the lessons that load bert-base-chinese, by itself or under the reader."""
+
+    def code(file: Path) -> str:
+        cells = json.loads(file.read_text(encoding="utf-8"))["cells"]
+        return "\n".join("".join(cell["source"]) for cell in cells if cell["cell_type"] == "code")
+
+    return [number for number, file in lesson_files().items() if MODEL_CALLS.search(code(file))]

@@ -2,9 +2,7 @@
 
 from __future__ import annotations
 
-import os
 import re
-import sysconfig
 import tempfile
 import time
 from dataclasses import dataclass
@@ -16,10 +14,8 @@ from jupyter_client.manager import AsyncKernelManager
 from nbclient import NotebookClient
 from nbclient.exceptions import CellExecutionError, DeadKernelError
 
-import course_utils
+from course_utils.study.children import child_environment
 from course_utils.study.notebooks import clear_outputs, read_notebook
-
-PATH_SETTINGS = ("COURSE_HOME", "COURSE_MODEL", "COURSE_DATA_MIRROR")
 
 
 @dataclass(frozen=True)
@@ -29,20 +25,6 @@ class Run:
     notebook: Any
     seconds: float
     failure: str = ""
-
-
-def kernel_environment(**settings: str) -> dict[str, str]:
-    """The environment for a kernel that starts in another folder, and must still find what this process finds."""
-    env = {**os.environ, **settings}
-    for name in PATH_SETTINGS:
-        if env.get(name) and "://" not in env[name]:
-            env[name] = str(Path(env[name]).expanduser().absolute())
-    # Lessons call `msrun` and `course`, which are not on the PATH if the environment was never activated.
-    env["PATH"] = os.pathsep.join(filter(None, [sysconfig.get_path("scripts"), env.get("PATH")]))
-    checkout = Path(course_utils.__file__).absolute().parents[1]
-    if (checkout / "notebooks").is_dir() and (checkout / "pyproject.toml").is_file():  # it may not be installed
-        env["PYTHONPATH"] = os.pathsep.join(filter(None, [str(checkout), env.get("PYTHONPATH")]))
-    return env
 
 
 def _coalesce(outputs: list[Any]) -> list[Any]:
@@ -79,7 +61,7 @@ def run_notebook(file: Path, lang: str = "en") -> Run:
     # With no folders to search, "python3" can only mean this interpreter, whatever kernels the user has registered.
     manager = AsyncKernelManager(kernel_name="python3", kernel_spec_manager=KernelSpecManager(kernel_dirs=[]))
     client = NotebookClient(notebook, km=manager, record_timing=False, startup_timeout=300, iopub_timeout=60)
-    env = kernel_environment(COURSE_PROGRESS="off", COURSE_LANG=lang)
+    env = child_environment(COURSE_PROGRESS="off", COURSE_LANG=lang)
     started = time.perf_counter()
     with tempfile.TemporaryDirectory(prefix="course-run-") as scratch:
         folder, log = Path(scratch, "work"), Path(scratch, "kernel.log")

@@ -1,0 +1,96 @@
+"""`course start`, `course setup`, `course doctor` and `course fetch`."""
+
+from __future__ import annotations
+
+import argparse
+from typing import Any
+
+from course_utils.messages import LANGUAGES, _, language, set_language
+from course_utils.study.workspace import DEFAULT, find_workspace
+
+OFFLINE_HELP = "leave the datasets out; lessons then run on the small data"
+WORKSPACE_HELP = f"your folder of lessons (default: COURSE_WORKSPACE, the one you are in, or {DEFAULT})"
+
+
+def register(commands: Any) -> None:
+    """Add the four commands."""
+    parser = commands.add_parser(
+        "start",
+        help="set up, copy the lessons to your workspace and open JupyterLab",
+        epilog="Further flags, such as --port 8890, --no-browser or --allow-root, go to JupyterLab.",
+        allow_abbrev=False,
+    )
+    parser.add_argument("--lang", choices=LANGUAGES, help="of the lessons and menus (default: the system's language)")
+    parser.add_argument("--workspace", metavar="DIR", help=WORKSPACE_HELP)
+    parser.add_argument("--offline", action="store_true", help=OFFLINE_HELP)
+    parser.set_defaults(run=start, extra=[])
+
+    parser = commands.add_parser("setup", help="get what is missing: PaddleNLP, the model, MNIST and CMRC 2018")
+    parser.add_argument("--offline", action="store_true", help=OFFLINE_HELP)
+    parser.set_defaults(run=setup)
+
+    parser = commands.add_parser("doctor", help="check the environment, and name the fix for each fault")
+    parser.add_argument("--workspace", metavar="DIR", help=WORKSPACE_HELP)
+    parser.set_defaults(run=doctor)
+
+    parser = commands.add_parser("fetch", help="download datasets or the model")
+    parser.add_argument("names", metavar="NAME", nargs="+", help="model, mnist, cmrc2018, or another in the registry")
+    parser.add_argument("--to", metavar="DIR", help="not into the cache, but into a folder for COURSE_DATA_MIRROR")
+    parser.set_defaults(run=fetch)
+
+
+def start(args: argparse.Namespace) -> int:
+    """Open the course, with whatever could be set up."""
+    from course_utils import data
+    from course_utils.study.copies import prepare_workspace
+    from course_utils.study.install import set_up
+    from course_utils.study.lab import open_lab
+
+    set_language(args.lang)
+    workspace = find_workspace(args.workspace)
+    changes = prepare_workspace(workspace, language())  # first, so that a wrong folder costs no download
+    if not set_up(args.offline):
+        print(_("Opening the course all the same. Run `course setup` later to get the rest."))
+    print(
+        _("Your workspace is {folder}. Lessons run at the {scale} scale.").format(folder=workspace, scale=data.scale())
+    )
+    if changes.updated:
+        print(
+            _("Updated, as you had not worked in them: {files}").format(files=" ".join(f.name for f in changes.updated))
+        )
+    for file in changes.beside:
+        print(_("Your own copy is kept, and the new version is beside it: {file}").format(file=file.name))
+    return open_lab(workspace, language(), args.extra)
+
+
+def setup(args: argparse.Namespace) -> int:
+    """Get what is missing, and fail if anything still is."""
+    from course_utils.study.install import set_up
+
+    return int(not set_up(args.offline))
+
+
+def doctor(args: argparse.Namespace) -> int:
+    """Print each finding as it comes. Warnings do not fail the command."""
+    from course_utils.study.doctor import examine
+    from course_utils.study.probes import PROBES
+
+    workspace, failed = find_workspace(args.workspace), False
+    for name in PROBES:
+        print(f"{name:11}", end="", flush=True)
+        status, message = examine(name, workspace)
+        print(f"{status:9}" + message.replace("\n", "\n" + " " * 20), flush=True)
+        failed |= status == "failed"
+    return int(failed)
+
+
+def fetch(args: argparse.Namespace) -> None:
+    """Show the terms of each download, and where it went."""
+    from course_utils import data
+    from course_utils.study.install import terms
+
+    for name in dict.fromkeys(data.resource(name).name for name in args.names):  # a wrong name stops all, at once
+        print(terms(name), flush=True)
+        print(_("  Checked, and in {folder}").format(folder=data.fetch(name, args.to)), flush=True)
+    if args.to:
+        print(_("To use it, set COURSE_DATA_MIRROR to that folder, or to a URL that serves it."))
