@@ -33,10 +33,14 @@ def build_parser() -> argparse.ArgumentParser:
 
 def main(argv: Sequence[str] | None = None) -> int:
     """Run one subcommand and return its exit code."""
+    return dispatch(build_parser(), argv)
+
+
+def dispatch(parser: argparse.ArgumentParser, argv: Sequence[str] | None = None) -> int:
+    """Call the chosen subcommand's `run`, and show a user's mistake without a traceback."""
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")  # a terminal that lacks a character must not stop the work
-    parser = build_parser()
     args, extra = parser.parse_known_args(argv)
     if extra and not hasattr(args, "extra"):  # a command takes further flags by declaring set_defaults(extra=[])
         parser.error(f"unrecognized arguments: {' '.join(extra)}")

@@ -1,0 +1,1 @@
+"""The maintainers' commands: the Chinese edition, exercise sections, the site and slides."""
