@@ -1,17 +1,34 @@
-"""Opening a reader by its folder."""
+"""Opening a reader by its folder, in the framework that the folder is for."""
 
 from __future__ import annotations
+
+from pathlib import Path
 
 from course_utils.files import PathLike
 from course_utils.qa import Reader
 from course_utils.weights import open_reader
+from course_utils.weights.saved_models import MIGRATED, open_model
 
 
 def load_reader(folder: PathLike | None = None) -> Reader:
-    """The shipped reader, or the one that `course train` wrote to `folder`."""
-    saved = open_reader(folder)
-    checkpoint = saved.checkpoint()
+    """The shipped reader, or the one in a folder from `course train`, `course migrate` or `save_pretrained`.
+
+    A migrated reader runs in MindSpore and loads no Paddle. The others run in Paddle.
+    """
+    path = None if folder is None else Path(folder).expanduser()
+    if path and (path / MIGRATED).is_file():
+        from course_utils import with_mindspore
+        from course_utils.with_mindspore.exported import open_exported
+
+        model = open_exported(path)
+        return with_mindspore.make_reader(model.checkpoint, model.how_to_read())
+    if path and (path / "config.json").is_file():
+        model = open_model(path)
+        checkpoint, reading = model.checkpoint, model.how_to_read()
+    else:
+        saved = open_reader(path)
+        checkpoint, reading = saved.checkpoint(), saved.reading
 
     from course_utils.with_paddle import make_reader
 
-    return make_reader(checkpoint, saved.reading)
+    return make_reader(checkpoint, reading)

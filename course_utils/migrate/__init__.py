@@ -1,0 +1,14 @@
+"""Moving a model from Paddle to MindSpore, and showing that it is still the same model."""
+
+from course_utils import runtime
+
+runtime.load_mindspore()  # it can't load after Paddle
+runtime.load_paddle()
+
+from course_utils.migrate.comparing import compare
+from course_utils.migrate.folders import migrate_folder
+from course_utils.migrate.pairing import copy_weights
+from course_utils.migrate.training import Training
+from course_utils.parity import Check, Report
+
+__all__ = ["Check", "Report", "Training", "compare", "copy_weights", "migrate_folder"]

@@ -1,0 +1,72 @@
+"""`course migrate` and `course verify`."""
+
+from __future__ import annotations
+
+import argparse
+import json
+import sys
+from typing import Any
+
+from course_utils.errors import CourseError
+
+TOLERANCE_HELP = "the difference allowed in a layer, as a share of its largest value (default: 1e-5)"
+
+
+def share(text: str) -> float:
+    """An argparse type for tolerances. At 0.1 the limit on the outputs is as large as the outputs themselves."""
+    if not 0 < float(text) < 0.1:
+        raise argparse.ArgumentTypeError(f"{text!r} is not above 0 and below 0.1")
+    return float(text)
+
+
+def register(commands: Any) -> None:
+    """Add the two commands."""
+    parser = commands.add_parser(
+        "migrate", help="convert a PaddleNLP model to MindSpore, and prove that it is the same"
+    )
+    parser.add_argument("source", metavar="PADDLE_DIR", help="a saved BERT or ERNIE, or a folder from `course train`")
+    parser.add_argument("--out", metavar="DIR", required=True, help="a new folder for the MindSpore model")
+    parser.add_argument("--task", choices=("bare", "classification", "qa"), help="only if config.json does not say")
+    parser.add_argument("--tolerance", type=share, metavar="X", help=TOLERANCE_HELP)
+    parser.set_defaults(run=migrate)
+
+    parser = commands.add_parser("verify", help="repeat a migrated model's proof on this device; needs no Paddle")
+    parser.add_argument("folder", metavar="DIR", help="a folder from `course migrate`")
+    parser.add_argument("--mindir", action="store_true", help="run the MindIR graph too; only from a source you trust")
+    parser.add_argument("--tolerance", type=share, metavar="X", help=TOLERANCE_HELP)
+    parser.add_argument("--json", action="store_true", help="print every check as JSON")
+    parser.set_defaults(run=verify)
+
+
+def migrate(args: argparse.Namespace) -> None:
+    """Convert and prove, saying which step is under way."""
+    from course_utils.parity import TOLERANCE
+    from course_utils.weights.saved_models import check_new_folder, open_model
+
+    check_new_folder(args.out)
+    saved = open_model(args.source, args.task)  # before the frameworks load, so that a mistake is told at once
+    print("Loading MindSpore and Paddle", file=sys.stderr)
+
+    from course_utils.migrate import migrate_folder
+
+    report = migrate_folder(saved, args.out, args.tolerance or TOLERANCE, lambda step: print(step, file=sys.stderr))
+    print(f"{report.verdict()}\nThe MindSpore model is in {args.out}.")
+    if not saved.checkpoint.vocabulary:
+        print(f"It has no vocabulary, since {args.source} has no vocab.txt.")
+
+
+def verify(args: argparse.Namespace) -> None:
+    """Print every check, and fail if one does."""
+    from course_utils import runtime
+    from course_utils.parity import TOLERANCE
+    from course_utils.with_mindspore import exported
+
+    report = exported.verify(args.folder, args.tolerance or TOLERANCE, args.mindir)
+    print(json.dumps({"device": runtime.device(), **report.as_json()}) if args.json else report.table(everything=True))
+    if not report.passed:
+        advice = (
+            "\nA card that multiplies in float16 needs a wider --tolerance." if runtime.device() == "Ascend" else ""
+        )
+        raise CourseError(report.verdict() + advice)
+    if not args.json:
+        print(f"On {runtime.device()}: {report.verdict()}")

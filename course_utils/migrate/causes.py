@@ -1,0 +1,97 @@
+"""Naming the likely cause of a difference: from weights and settings, or by trying the usual mistakes."""
+
+from __future__ import annotations
+
+import inspect
+from collections.abc import Callable
+
+import numpy as np
+import paddle
+
+from course_utils.migrate.kinds import describe, quiet_settings
+from course_utils.migrate.pairing import Pair, Weight
+from course_utils.migrate.tracing import Call, record, to_numpy
+
+Same = Callable[[np.ndarray, np.ndarray], bool]
+
+
+def _wrong_weight(weight: Weight) -> str | None:
+    expected, actual = weight.value(), to_numpy(weight.target)
+    if weight.padding_row is not None:  # the layer's output shows whether that row matters
+        actual[weight.padding_row] = 0
+    if np.array_equal(expected.astype(actual.dtype, copy=False), actual):
+        return None
+    if np.array_equal(expected.T, actual):
+        return f"{weight.name} is not transposed: Paddle keeps (in, out), and MindSpore (out, in)."
+    return f"{weight.name} was not copied, or has changed since."
+
+
+def faults(pair: Pair) -> list[str]:
+    """What is wrong with a pair whatever its outputs: its weights, and settings that may bite only later."""
+    weights = filter(None, map(_wrong_weight, pair.weights))
+    return [*pair.problems, *weights, *describe(quiet_settings(pair.layer, pair.cell))]
+
+
+def _other_gelu(previous: np.ndarray, expected: np.ndarray, actual: np.ndarray, same: Same) -> str | None:
+    if previous.shape != expected.shape or previous.dtype != np.float32:
+        return None
+    x = paddle.to_tensor(previous)
+    forms = {"exact": paddle.nn.functional.gelu(x).numpy(), "tanh": paddle.nn.functional.gelu(x, True).numpy()}
+    for theirs, ours in (("exact", "tanh"), ("tanh", "exact")):
+        if same(forms[theirs], expected) and same(forms[ours], actual):
+            return describe({"GELU form": (theirs, ours)})[0]
+    return None
+
+
+def _dropped(expected: np.ndarray, actual: np.ndarray, same: Same) -> str | None:
+    for side, whole, thinned in (("MindSpore", expected, actual), ("Paddle", actual, expected)):
+        kept = thinned != 0
+        if whole[~kept].any() and whole[kept].any():
+            scale = np.abs(thinned).sum() / np.abs(whole[kept]).sum()
+            if scale > 1.001 and same(whole[kept] * scale, thinned[kept]):
+                return f"Only {side} applies dropout here, at the rate {1 - 1 / scale:.2g}: is it in train mode?"
+    return None
+
+
+def _missing_mask(call: Call, at_input: bool, actual: np.ndarray, same: Same) -> str | None:
+    """Whether Paddle computes what the cell did once the nearest mask hides nothing."""
+    outer = call.caller if at_input else call
+    while outer:
+        bound = inspect.signature(outer.layer.forward).bind(*outer.args, **outer.kwargs)
+        for name, mask in list(bound.arguments.items()):
+            if "mask" in name and isinstance(mask, paddle.Tensor):
+                for blank in (paddle.zeros_like(mask), paddle.ones_like(mask)):
+                    bound.arguments[name] = blank
+                    for again in record(outer.layer, *bound.args, **bound.kwargs)[id(call.layer)]:
+                        results = [again.input] if at_input else again.outputs
+                        if any(result is not None and same(result, actual) for result in results):
+                            return f"The attention mask is missing: without its {name}, Paddle gives the same."
+                return None
+        outer = outer.caller
+    return None
+
+
+def _some_samples(expected: np.ndarray, actual: np.ndarray, same: Same) -> str | None:
+    differing = [
+        index for index in range(len(expected) if expected.ndim else 0) if not same(expected[index], actual[index])
+    ]
+    if 0 < len(differing) < len(np.atleast_1d(expected)):
+        return f"Only samples {differing[:5]} differ. If these are the padded ones, a mask or the lengths are missing."
+    return None
+
+
+def from_values(
+    call: Call, at_input: bool, previous: np.ndarray, expected: np.ndarray, actual: np.ndarray, same: Same
+) -> str | None:
+    """The mistake that turns `expected` into `actual`, at a call's input or output, where no setting tells.
+
+    `previous` is the last array on which the two models agreed.
+    """
+    if expected.shape != actual.shape:
+        return None
+    return (
+        _other_gelu(previous, expected, actual, same)
+        or _dropped(expected, actual, same)
+        or _missing_mask(call, at_input, actual, same)
+        or _some_samples(expected, actual, same)
+    )

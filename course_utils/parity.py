@@ -1,0 +1,145 @@
+"""The result of comparing two models: rows of differences, as a table, a plot or JSON. It needs no framework."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass
+from typing import Any
+
+import numpy as np
+
+from course_utils import display
+
+TOLERANCE = 1e-5  # for one layer in float32, as a share of its largest value
+PILED_UP = 10  # how much more is allowed where the rounding of many layers adds up
+SMALLEST_SCALE = 0.1  # small outputs often come from large terms that cancel
+
+
+@dataclass(frozen=True)
+class Check:
+    """One comparison. `difference` is the largest absolute one, or None if there were no numbers to compare."""
+
+    stage: str  # "layer", "output", "loss", "gradient", "step" or "mindir"
+    name: str
+    ok: bool
+    difference: float | None = None
+    limit: float | None = None
+    cause: str = ""
+
+    def __str__(self) -> str:
+        size = "" if self.difference is None else f" (difference {self.difference:.1e}, limit {self.limit:.1e})"
+        return f"{self.stage} {self.name}{size}. {self.cause}".strip()
+
+
+def largest(array: np.ndarray) -> float:
+    """The largest absolute value; infinite if there is a NaN."""
+    value = float(np.abs(array).max(initial=0))
+    return math.inf if math.isnan(value) else value
+
+
+def measure(stage: str, name: str, expected: np.ndarray, actual: np.ndarray, tolerance: float) -> Check:
+    """Compare two arrays. Rounding grows with the values, so the limit is `tolerance` times the largest expected."""
+    if expected.shape != actual.shape:
+        return Check(stage, name, False, cause=f"The shape is {actual.shape}, and should be {expected.shape}.")
+    scale = max(largest(expected[np.isfinite(expected)]), SMALLEST_SCALE) if expected.dtype.kind == "f" else 0
+    unequal = expected != actual  # so that a mask's -inf on both sides counts as equal
+    difference = largest(expected[unequal].astype(np.float64) - actual[unequal])
+    return Check(stage, name, difference <= tolerance * scale, difference, tolerance * scale)
+
+
+def worst(checks: list[Check]) -> Check:
+    """The check that is furthest over, or closest to, its limit."""
+    return max(checks, key=lambda check: (not check.ok, (check.difference or 0) / (check.limit or 1)))
+
+
+@dataclass(frozen=True, repr=False)
+class Report:
+    """Checks in the order in which they ran. In a notebook it shows its verdict and the rows that matter most."""
+
+    checks: tuple[Check, ...]
+
+    @property
+    def failures(self) -> list[Check]:
+        """Every check that failed."""
+        return [check for check in self.checks if not check.ok]
+
+    @property
+    def first_failure(self) -> Check | None:
+        """Where to look first."""
+        return next(iter(self.failures), None)
+
+    @property
+    def passed(self) -> bool:
+        """Whether the two models agree in every check."""
+        return not self.failures
+
+    def __bool__(self) -> bool:
+        return self.passed
+
+    def stage(self, name: str) -> list[Check]:
+        """The checks of one stage."""
+        return [check for check in self.checks if check.stage == name]
+
+    def verdict(self) -> str:
+        """One line: the same, or where they first differ and why."""
+        if self.passed:
+            most = max((check.difference or 0 for check in self.checks), default=0)
+            return f"The models agree in all {len(self.checks)} checks. The largest difference is {most:.1e}."
+        return f"The models differ in {len(self.failures)} of {len(self.checks)} checks, first at {self.first_failure}"
+
+    def table(self, everything: bool = False) -> display.Shown:
+        """For each stage its first five failures, or its check closest to the limit; or else `everything`."""
+        rows = list(self.checks)
+        if not everything:
+            stages = map(self.stage, dict.fromkeys(check.stage for check in self.checks))
+            rows = [row for stage in stages for row in [c for c in stage if not c.ok][:5] or [worst(stage)]]
+        return display.table(
+            ("stage", "name", "difference", "limit", "result", "likely cause"),
+            (
+                (c.stage, c.name, _short(c.difference), _short(c.limit), "ok" if c.ok else "DIFFERS", c.cause)
+                for c in rows
+            ),
+        )
+
+    def plot(self) -> None:
+        """Draw each check's difference and limit, in order, and point at the first failure."""
+        import matplotlib.pyplot as plt
+
+        floor, ceiling = 1e-10, 1e3
+        heights = np.clip([check.difference or floor for check in self.checks], floor, ceiling)
+        _, axes = plt.subplots(figsize=(9, 3.4), layout="constrained")
+        axes.plot([check.limit or np.nan for check in self.checks], "_", color="grey", label="limit")
+        for ok, style, colour, label in ((True, ".", "tab:blue", "agrees"), (False, "x", "tab:red", "differs")):
+            if at := [index for index, check in enumerate(self.checks) if check.ok == ok]:
+                axes.plot(at, heights[at], style, color=colour, label=label)
+        if first := self.first_failure:
+            point = (self.checks.index(first), heights[self.checks.index(first)])
+            axes.annotate("", point, (0, 28), textcoords="offset points", arrowprops={"arrowstyle": "->"})
+        title = f"First difference: {first.stage} {first.name}" if first else "Every check is within its limit"
+        axes.set_title(title, parse_math=False)
+        stages = " → ".join(dict.fromkeys(check.stage for check in self.checks))
+        axes.set(yscale="log", ylabel="largest difference\n(0 is drawn at 1e-10)", xlabel=f"checks in order: {stages}")
+        axes.margins(y=0.2)
+        axes.legend(loc="upper left", bbox_to_anchor=(1, 1))
+        plt.show()
+
+    def as_json(self) -> dict[str, Any]:
+        """Plain values, for `json.dumps`. JSON has no infinity, so that becomes null."""
+        rows = [{key: None if value == math.inf else value for key, value in asdict(c).items()} for c in self.checks]
+        return {"passed": self.passed, "checks": rows}
+
+    @classmethod
+    def from_json(cls, content: Mapping[str, Any]) -> Report:
+        """The reverse of `as_json`."""
+        return cls(tuple(Check(**row) for row in content["checks"]))
+
+    def __repr__(self) -> str:
+        return f"{self.verdict()}\n{self.table().text}"
+
+    def _repr_html_(self) -> str:
+        return display.table([self.verdict()], []).html + self.table().html
+
+
+def _short(value: float | None) -> str:
+    return "" if value is None else f"{value:.1e}"
