@@ -23,6 +23,23 @@ class LoRALinear(nn.Layer):
         return nn.functional.linear(x, self.weight, self.bias) + (x @ self.lora_A * self.scale) @ self.lora_B
 
 
+class FrozenLayerNorm(nn.Layer):
+    """A LayerNorm that learns nothing, yet passes the right gradient down.
+
+    Paddle's CPU kernel leaves the weight out of the input's gradient unless the weight wants a gradient too.
+    """
+
+    def __init__(self, norm: nn.LayerNorm) -> None:
+        super().__init__()
+        self.weight, self.bias, self.epsilon = norm.weight, norm.bias, norm._epsilon
+
+    def forward(self, x: paddle.Tensor) -> paddle.Tensor:
+        """(..., size) to (..., size)."""
+        weight = self.weight.detach()  # the same numbers, in a tensor that no optimizer holds
+        weight.stop_gradient = False
+        return nn.functional.layer_norm(x, self.weight.shape, weight, self.bias, self.epsilon)
+
+
 def add_lora(model: nn.Layer, rank: int = 16, scale: float = 2.0, seed: int = 0) -> None:
     """Give each linear layer of the encoder a LoRA pair. Only these, the head and the token types stay trainable."""
     for name, parameter in model.named_parameters():
@@ -32,3 +49,7 @@ def add_lora(model: nn.Layer, rank: int = 16, scale: float = 2.0, seed: int = 0)
         for name, child in list(parent.named_children()):
             if isinstance(child, nn.Linear):
                 setattr(parent, name, LoRALinear(child, rank, scale, rng))
+    for parent in model.sublayers():
+        for name, child in list(parent.named_children()):
+            if isinstance(child, nn.LayerNorm):
+                setattr(parent, name, FrozenLayerNorm(child))
