@@ -17,8 +17,13 @@ def plain(value: Any) -> Any:
     """A copy made of None, numbers, text, bytes, lists, tuples, sets, dicts and NumPy arrays alone."""
     if isinstance(value, (np.ndarray, np.generic)):
         return np.array(value)[()] if value.dtype.kind in NUMERIC else plain(value.tolist())
-    if value is None or isinstance(value, (bool, int, float, str, bytes)):
-        return value
+    if value is None:
+        return None
+    for kind in (bool, int, float, bytes):
+        if isinstance(value, kind):
+            return kind(value)
+    if isinstance(value, str):
+        return "".join(value)  # an ordinary string, even of a subclass
     for method in ("asnumpy", "numpy"):  # a MindSpore or Paddle tensor
         if callable(getattr(value, method, None)):
             return plain(getattr(value, method)())
@@ -27,8 +32,8 @@ def plain(value: Any) -> Any:
     if isinstance(value, Mapping):
         return {plain(key): plain(item) for key, item in value.items()}
     if isinstance(value, Iterable):
-        kind = tuple if isinstance(value, tuple) else set if isinstance(value, (set, frozenset)) else list
-        return kind(map(plain, value))
+        container = tuple if isinstance(value, tuple) else set if isinstance(value, (set, frozenset)) else list
+        return container(map(plain, value))
     return f"<{type(value).__name__}>"
 
 

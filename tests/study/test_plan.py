@@ -1,0 +1,36 @@
+import pytest
+
+from course_utils.errors import CourseError
+from course_utils.study.lessons import lesson_files
+from course_utils.study.plan import Day, plan_file, read_plan
+
+
+def test_the_shipped_plan_covers_every_lesson_in_25_days(tmp_path, monkeypatch):
+    monkeypatch.setenv("COURSE_LANG", "zh")
+    days = read_plan(plan_file(None, tmp_path))
+    assert list(days) == list(range(1, 26))
+    assert {lesson for day in days.values() for lesson in day.lessons} == set(lesson_files())
+    assert (days[2].lessons, days[2].title) == (("02", "03"), "数据变换、网络构建")
+
+
+def test_an_organisers_plan_replaces_it_as_chinese_excel_saves_it(tmp_path):
+    text = "寒假训练营\r\n\r\n天,课程,标题\r\n第2天,2、３,变换\r\n1,0,\r\n,,\r\n"
+    (tmp_path / "camp_plan.csv").write_bytes(text.encode("gbk"))
+    assert read_plan(plan_file(None, tmp_path)) == {1: Day(1, ("00",)), 2: Day(2, ("02", "03"), "变换")}
+
+
+@pytest.mark.parametrize(
+    ("rows", "message"),
+    [
+        ("1,00\n1,01", "row 3"),
+        ("one,00", "'one'"),
+        ("1,99", "'99'"),
+        ("1,1-3", "'1-3'"),
+        ("1,", "row 2"),
+        ("", "no days"),
+    ],
+)
+def test_a_faulty_plan_is_refused_with_its_row(tmp_path, rows, message):
+    (tmp_path / "plan.csv").write_text(f"day,lessons\n{rows}\n", encoding="utf-8")
+    with pytest.raises(CourseError, match=message):
+        read_plan(tmp_path / "plan.csv")
