@@ -7,7 +7,7 @@ from typing import Any
 
 __version__ = "0.1.0"
 
-if "ipykernel" in sys.modules:  # in a notebook, so that a check-in can tell the learner's outputs from ours
+if "ipykernel.zmqshell" in sys.modules:  # in a notebook: a check-in must tell the learner's outputs from ours
     from course_utils.study.progress import watch_cells
 
     watch_cells(sys.modules["IPython"].get_ipython())
