@@ -12,7 +12,7 @@ from course_utils import data, qa, runtime, weights
 
 
 def tokens_per_second(tuned: bool, steps: int) -> float:
-    """The same 12-layer LoRA model, optimizer and batches. Untuned, Paddle keeps its own threads, kernels and memory."""
+    """The same 12-layer LoRA model, optimizer and batches. Untuned, Paddle keeps all its own settings."""
     with mock.patch.object(runtime, "_tune", runtime._tune if tuned else lambda: None):
         from course_utils import with_paddle
 

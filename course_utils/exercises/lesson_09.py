@@ -1,0 +1,115 @@
+"""Lesson 09: windows, span labels, decoding and F1."""
+
+from course_utils.exercises import Exercise, Mistake, Question, right, wrong
+from course_utils.messages import N_
+
+EXERCISES = [
+    Exercise(
+        id="window_ranges",
+        title=N_("slide a window"),
+        prompt=N_(
+            "A passage has `count` tokens, and a window has `room` for some of them. Return each window's "
+            "`(first, stop)`. Start at 0, move on by `stride`, and end with the first window that reaches the end."
+        ),
+        stub="""
+            def window_ranges(count, room, stride):
+                raise NotImplementedError
+        """,
+        solution="""
+            def window_ranges(count, room, stride):
+                ranges = []
+                for first in range(0, count, stride):
+                    ranges.append((first, min(first + room, count)))
+                    if first + room >= count:
+                        break
+                return ranges
+        """,
+        explanation=N_("Once a window reaches the end, any later one would hold nothing new."),
+        inputs=lambda rng, size: (int(rng.integers(1, 6 * size)), size + 2, int(rng.integers(1, size + 3))),
+        edge_cases=[(3, 5, 2), (5, 5, 2), (6, 4, 2), (7, 4, 2)],
+        mistakes=[
+            Mistake(N_("The last window stops where the passage does."), "min(first + room, count)", "first + room"),
+            Mistake(N_("A window that ends exactly at the end is the last one."), ">= count", "> count"),
+            Mistake(N_("Move on by `stride`, so that the windows overlap."), "count, stride)", "count, room)"),
+        ],
+    ),
+    Exercise(
+        id="best_pair",
+        title=N_("decode a span"),
+        prompt=N_(
+            "Return the `(i, j)` with the largest `starts[i] + ends[j]`. The span runs from token `i` to token `j`, "
+            "both included, so it has at least one token. It may have at most `longest`."
+        ),
+        stub="""
+            def best_pair(starts, ends, longest):
+                raise NotImplementedError
+        """,
+        solution="""
+            def best_pair(starts, ends, longest):
+                count = len(starts)
+                pairs = [(i, j) for i in range(count) for j in range(count) if i <= j and j - i < longest]
+                return max(pairs, key=lambda pair: starts[pair[0]] + ends[pair[1]])
+        """,
+        explanation=N_("List the valid pairs first, then take the best. A span from i to j has j - i + 1 tokens."),
+        inputs=lambda rng, size: (*rng.normal(size=(2, size + 2)), int(rng.integers(2, size + 2))),
+        edge_cases=[([0, 1, 5], [4, 0, 2], 3), ([5, 0, 0], [0, 1, 3], 2), ([0, 5, 0], [0, 5, 1], 2)],
+        mistakes=[
+            Mistake(N_("An answer can't end before it starts."), "i <= j and ", ""),
+            Mistake(N_("From `i` to `j` there are `j - i + 1` tokens."), "< longest", "<= longest"),
+            Mistake(N_("An answer of one token has `i == j`."), "i <= j", "i < j"),
+        ],
+    ),
+    Exercise(
+        id="span_label",
+        title=N_("find the bug in the labels"),
+        prompt=N_(
+            "The answer is passage tokens `first` to `last`, both included. A window holds tokens `begin` up to, but "
+            "not including, `stop`, after a head of `head` tokens. This should return the answer's positions in the "
+            "window, or `(0, 0)` unless all of it is there. Mend it."
+        ),
+        stub=Mistake(
+            N_("What happens when the window's edge cuts the answer in two?"),
+            "begin <= first and last < stop",
+            "begin <= first < stop",
+        ),
+        solution="""
+            def span_label(first, last, begin, stop, head):
+                if begin <= first and last < stop:
+                    return first - begin + head, last - begin + head
+                return 0, 0
+        """,
+        explanation=N_("Both ends must be inside. Otherwise the end label points at [SEP] or beyond the window."),
+        inputs=lambda rng, size: (
+            *sorted(rng.integers(0, 3 * size, 2).tolist()),
+            int(rng.integers(0, size)),
+            int(rng.integers(size, 3 * size + 1)),
+            int(rng.integers(3, 9)),
+        ),
+        edge_cases=[(2, 6, 0, 4, 3), (2, 4, 0, 4, 3), (2, 3, 2, 4, 3)],
+        mistakes=[
+            Mistake(N_("Token `stop` is not in the window."), "last < stop", "last <= stop"),
+            Mistake(N_("An answer may begin on the window's first token."), "begin <= first", "begin < first"),
+        ],
+    ),
+]
+
+QUESTIONS = [
+    Question(
+        id="why_offsets",
+        prompt=N_("Why is the answer cut from the passage by offsets, and not joined from its tokens?"),
+        options=[
+            wrong(N_("Slicing is faster."), N_("Both take almost no time. The difference is in the text you get.")),
+            wrong(N_("The model predicts characters."), N_("It predicts tokens. Offsets turn them into characters.")),
+            right(N_("Tokens lose information."), N_("Capitals and spaces are gone, and a rare character is [UNK].")),
+        ],
+    ),
+    Question(
+        id="f1_by_hand",
+        prompt=N_("The reference is 京杭大运河 and the prediction is 大运河. What is the F1?"),
+        options=[
+            wrong(N_("0.6"), N_("That is the recall, 3 of 5. F1 also counts the precision, which is 1.")),
+            right(N_("0.75"), N_("Precision is 1 and recall is 0.6, so F1 is 2 × 0.6 / 1.6.")),
+            wrong(N_("0"), N_("That is the exact match, or the F1 of a scorer that splits at spaces.")),
+        ],
+    ),
+]
