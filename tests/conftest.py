@@ -1,0 +1,58 @@
+"""A small course of our own, in place of the shipped lessons, and a server to download from."""
+
+import threading
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from types import SimpleNamespace
+
+import pytest
+from nbformat import v4
+
+from course_utils import paths
+from course_utils.study.notebooks import write_notebook
+
+
+@pytest.fixture
+def ship(tmp_path, monkeypatch):
+    """`ship("01_a", "# Title", ("print(1)",))` writes a shipped lesson. Text is Markdown, and a tuple is code."""
+    checkout, real = tmp_path / "checkout", paths.bundled
+    monkeypatch.setattr(paths, "bundled", lambda name: real(name) if name == "data" else checkout / name)
+
+    def write(name, *sources):
+        cells = [v4.new_markdown_cell(s) if isinstance(s, str) else v4.new_code_cell(*s) for s in sources]
+        for index, cell in enumerate(cells):
+            cell.id = f"cell-{index}"
+            if cell.cell_type == "code":
+                cell.outputs, cell.execution_count = [v4.new_output("stream", text="stored\n")], index
+        file = checkout / "notebooks" / f"{name}.ipynb"
+        write_notebook(file, v4.new_notebook(cells=cells, metadata={"language_info": {"name": "python"}}))
+        return file
+
+    return write
+
+
+@pytest.fixture
+def host(tmp_path, monkeypatch):
+    """An empty cache, and a loopback server as both mirror and hub. `host.answer(request)` replies; at first, 404."""
+    state = SimpleNamespace(answer=lambda request: request.send_error(404), paths=[])
+
+    class Handler(BaseHTTPRequestHandler):
+        def do_GET(self):
+            state.paths.append(self.path)
+            state.answer(self)
+
+        do_HEAD = do_GET
+
+        def log_message(self, *args):
+            pass
+
+    with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
+        server.handle_error = lambda *args: None  # `download` hangs up on its first two requests
+        threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
+        state.url = f"http://127.0.0.1:{server.server_port}"
+        monkeypatch.setenv("COURSE_HOME", str(tmp_path / "缓存 home"))
+        monkeypatch.setenv("COURSE_DATA_MIRROR", state.url)
+        monkeypatch.setenv("HF_ENDPOINT", state.url)
+        monkeypatch.setenv("no_proxy", "127.0.0.1")
+        monkeypatch.delenv("COURSE_MODEL", raising=False)
+        yield state
+        server.shutdown()
