@@ -8,17 +8,18 @@ import unicodedata
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
-from course_utils.data.tables import cell_text, read_table
+from course_utils.data.tables import cell_text, is_missing, read_table
 from course_utils.errors import CourseError
 from course_utils.files import PathLike
 
 MAX_LABELS = 200
 COLUMNS = {
-    "text": "text 文本 text_a text1 sentence sentence1 review comment content query question "
-    "文本1 句子 句子1 评论 评论内容 评价 评价内容 内容 正文 问题".split(),
-    "label": "label 标签 labels class category sentiment target 类别 分类 情感 情感倾向 標籤".split(),
-    "pair": "text_b 文本2 text2 sentence2 text_pair pair 句子2".split(),
-}
+    "text": ("text", "文本", "text_a", "text1", "sentence", "sentence1", "review", "comment", "content", "query",
+             "question", "文本1", "句子", "句子1", "评论", "评论内容", "评价内容", "内容", "正文", "问题"),
+    "label": ("label", "标签", "labels", "sentiment", "class", "category", "target",
+              "情感", "情感倾向", "类别", "分类"),
+    "pair": ("text_b", "文本2", "text2", "sentence2", "text_pair", "pair", "句子2"),
+}  # fmt: skip
 
 
 @dataclass(frozen=True)
@@ -60,8 +61,8 @@ def hold_out(rows: Sequence[LabelledText], seed: int = 0) -> tuple[list[Labelled
 
 
 def _label_key(name: str) -> tuple[float, str]:
-    """Numbers sort by value and before words, and 1 is 1.0, as "Good" is "good"."""
-    plain = fingerprint(name).replace("\u2212", "-")
+    """Numbers sort by value and before words, and 1 is 1.0, as "Good." is "good"."""
+    plain = fingerprint(name).replace("\u2212", "-").rstrip(".。")
     return (float(plain), "") if re.fullmatch(r"[+-]?\d+(\.\d+)?", plain) else (float("inf"), plain)
 
 
@@ -73,7 +74,7 @@ def load_texts(path: PathLike) -> tuple[list[LabelledText], tuple[str, ...]]:
     names: dict[tuple[float, str], str] = {}
     for (where, cells), row in zip(records, table):
         for name, value, shown in zip(COLUMNS, row[:needed], ("text", "label", "second text")):
-            if not value or isinstance(cells[name], (list, dict)):
+            if not value or isinstance(cells[name], (list, dict)) or (name == "label" and is_missing(value)):
                 raise CourseError(f"{where}: the {shown} is empty or is not a single value. Fix or delete the row.")
         names.setdefault(_label_key(row[1]), row[1])
     if not 2 <= len(names) <= MAX_LABELS:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import json
 import random
 import sys
 from collections import Counter
@@ -12,12 +11,13 @@ from pathlib import Path
 from typing import Any
 
 from course_utils import paths
-from course_utils.data.registry import resources
+from course_utils.data.registry import CORE_DATASETS, resources
+from course_utils.data.respelling import as_in_passage
 from course_utils.data.scales import pick
-from course_utils.data.tables import Record, cell_text, json_lines, named, read_table
+from course_utils.data.tables import JSON_LINES, Record, cell_text, is_missing, json_items, named, read_table
 from course_utils.data.transfer import split_file
 from course_utils.errors import CourseError
-from course_utils.files import PathLike, read_text
+from course_utils.files import PathLike
 
 COLUMNS = {
     "context": (
@@ -66,7 +66,7 @@ def nearest_match(context: str, answer: str, start: int) -> int:
 
 def _offset(value: Any, where: str) -> int:
     try:
-        return int(float(cell_text(value).replace(",", "").strip() or -1))
+        return -1 if is_missing(value) else int(float(cell_text(value).replace(",", "")))
     except (ValueError, OverflowError):
         raise CourseError(f"{where}: the answer's start, {value!r}, is not a number. Fix it or empty it.") from None
 
@@ -88,12 +88,14 @@ def _answers(cells: dict[str, Any], where: str) -> list[tuple[str, int]]:
     return found
 
 
-def _example(number: int, where: str, cells: dict[str, Any]) -> Example:
+def _example(number: int, where: str, cells: dict[str, Any], from_table: bool) -> Example:
     context, question = cell_text(cells.get("context")), cell_text(cells.get("question")).strip()
     for name, value in (("context", context), ("question", question)):
         if not value.strip():
-            raise CourseError(f"{where}: the {name} is empty or missing.")
-    answers = sorted(_answers(cells, where), key=lambda answer: answer[0] not in context)
+            advice = " Every row needs its own, in a cell that is not merged." if from_table else ""
+            raise CourseError(f"{where}: the {name} is empty or missing.{advice}")
+    answers = [(as_in_passage(text, context) if from_table else text, at) for text, at in _answers(cells, where)]
+    answers.sort(key=lambda answer: answer[0] not in context)
     start = nearest_match(context, *answers[0]) if answers else -1
     repaired = start >= 0 and start != answers[0][1]
     name = cell_text(cells.get("id")).strip() or str(number)
@@ -101,17 +103,8 @@ def _example(number: int, where: str, cells: dict[str, Any]) -> Example:
 
 
 def _json_records(file: Path) -> Iterator[Record]:
-    text = read_text(file)
     try:
-        content = json.loads(text)
-    except json.JSONDecodeError as error:
-        if error.msg != "Extra data":
-            raise CourseError(f"{file}, line {error.lineno}: not valid JSON ({error.msg}).") from None
-        yield from json_lines(text, file, COLUMNS)
-        return
-    items = content.get("data", [content]) if isinstance(content, dict) else content
-    try:
-        for number, item in enumerate(items, 1):
+        for number, item in enumerate(json_items(file), 1):
             for paragraph in item.get("paragraphs", [item]):
                 for index, qa in enumerate(paragraph.get("qas", [{}]), 1):
                     where = f"{file}, question {qa['id']}" if "id" in qa else f"{file}, item {number}.{index}"
@@ -147,7 +140,8 @@ def load_examples(source: PathLike) -> list[Example]:
     file = qa_file(source)
     is_json = file.suffix.lower() == ".json"
     records = _json_records(file) if is_json else read_table(file, COLUMNS, ("context", "question", "answer"))
-    examples = [_example(number, *record) for number, record in enumerate(records, 1)]
+    from_table = file.suffix.lower() not in (".json", *JSON_LINES)
+    examples = [_example(number, *record, from_table) for number, record in enumerate(records, 1)]
     if not examples:
         raise CourseError(f"{file} holds no questions.")
     name, count = Counter(example.id for example in examples).most_common(1)[0]
@@ -172,6 +166,8 @@ def lesson_examples(split: str, source: PathLike | None = None) -> list[Example]
     if name.lower() in (*resources(), "sample"):
         examples = load_examples(f"{name}:{split}")
         title = "the bundled sample (model-written)" if name.lower() == "sample" else resources()[name.lower()].title
+        if name.lower() not in (*CORE_DATASETS, "sample"):
+            title += f" ({resources()[name.lower()].terms})"
     else:
         everything, title = load_examples(name), Path(name).name
         passages = list(dict.fromkeys(example.context for example in everything))
@@ -180,4 +176,6 @@ def lesson_examples(split: str, source: PathLike | None = None) -> list[Example]
         held_out = set(random.Random(0).sample(passages, max(1, len(passages) // 5)))
         examples = [example for example in everything if (example.context in held_out) == (split == "dev")]
     print(f"Data: {title}, {split}, {len(examples):,} questions")
+    if source and (absent := [example.id for example in examples if example.start < 0]):
+        print(f"{len(absent):,} of them have no answer in their passage; the first has the id {absent[0]}.")
     return examples

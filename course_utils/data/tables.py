@@ -1,4 +1,4 @@
-"""Users' tables (CSV, TSV, Excel, JSON Lines) as records with known column names."""
+"""Users' tables (CSV, TSV, Excel, JSON, JSON Lines) as records with known column names."""
 
 from __future__ import annotations
 
@@ -8,6 +8,7 @@ import io
 import json
 import re
 import zipfile
+import zlib
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
@@ -18,6 +19,7 @@ from course_utils.files import MAX_FILE_BYTES, PathLike, check_input, read_text
 Columns = Mapping[str, Sequence[str]]  # our name for a column -> the headers that users give it
 Record = tuple[str, dict[str, Any]]  # where it stands, such as "a.csv, row 3", and its cells
 HEADER_WITHIN = 30
+JSON_LINES = (".jsonl", ".ndjson")
 
 
 def cell_text(value: Any) -> str:
@@ -27,6 +29,11 @@ def cell_text(value: Any) -> str:
     if isinstance(value, datetime.datetime) and value.time() == datetime.time():
         return value.date().isoformat()
     return "" if value is None else str(value).replace("\r\n", "\n")
+
+
+def is_missing(value: Any) -> bool:
+    """Whether a cell is empty, or holds what pandas, R, a database or Excel writes for an empty one."""
+    return cell_text(value).strip().casefold() in ("", "nan", "na", "n/a", "#n/a", "null")
 
 
 def _plain(header: Any) -> str:
@@ -53,38 +60,56 @@ def named(item: Any, columns: Columns, where: str) -> Record:
     return where, {name: values[index] for name, index in _positions(item, columns, where).items()}
 
 
-def json_lines(text: str, file: Path, columns: Columns) -> Iterator[Record]:
-    """The records of a JSON Lines text."""
+def _json_lines(text: str, file: Path) -> Iterator[tuple[int, Any]]:
     for number, line in enumerate(text.split("\n"), 1):
         if line.strip():
             try:
-                yield named(json.loads(line), columns, f"{file}, line {number}")
+                yield number, json.loads(line)
             except json.JSONDecodeError as error:
                 raise CourseError(f"{file}, line {number}: not valid JSON ({error.msg}).") from None
+
+
+def json_items(file: Path) -> list[Any]:
+    """What a .json file lists: at its top, under "data", or one to a line, as Hugging Face's `to_json` writes."""
+    text = read_text(file)
+    try:
+        content = json.loads(text)
+    except json.JSONDecodeError as error:
+        if error.msg != "Extra data":
+            raise CourseError(f"{file}, line {error.lineno}: not valid JSON ({error.msg}).") from None
+        return [item for _, item in _json_lines(text, file)]
+    items = content.get("data", content) if isinstance(content, dict) else content
+    return items if isinstance(items, list) else [items]
 
 
 def _sheets(file: Path) -> Iterator[list[Sequence[Any]]]:
     from openpyxl import load_workbook
 
+    content = io.BytesIO(file.read_bytes())
     try:
-        book = load_workbook(io.BytesIO(file.read_bytes()), read_only=True, data_only=True)
-    except (zipfile.BadZipFile, KeyError, OSError):
-        raise CourseError(f"{file} is not an .xlsx workbook. Save it as .xlsx or as CSV.") from None
-    for sheet in book.worksheets:
-        sheet.reset_dimensions()  # some writers record a wrong size
-        yield list(sheet.iter_rows(values_only=True))
+        if sum(part.file_size for part in zipfile.ZipFile(content).infolist()) > MAX_FILE_BYTES:
+            raise CourseError(f"{file} unpacks to more than the limit of {MAX_FILE_BYTES // 2**20} MB. Split it.")
+        for sheet in load_workbook(content, read_only=True, data_only=True).worksheets:
+            sheet.reset_dimensions()  # some writers record a wrong size
+            yield list(sheet.iter_rows(values_only=True))
+    except (zipfile.BadZipFile, zlib.error, KeyError, OSError, SyntaxError):  # the last is broken XML
+        raise CourseError(f"{file} is not an .xlsx workbook, or is damaged. Save it as .xlsx or as CSV.") from None
 
 
 def _delimited(text: str, file: Path, delimiter: str) -> list[Sequence[Any]]:
     csv.field_size_limit(MAX_FILE_BYTES)
     rows: list[Sequence[Any]] = []
+    # In the published TSV datasets a quote is ordinary text.
+    unquoted: list[Sequence[Any]] = [line.split("\t") for line in text.split("\n")] if delimiter == "\t" else []
     try:
         rows.extend(csv.reader(io.StringIO(text), delimiter=delimiter, skipinitialspace=True, strict=True))
     except csv.Error as error:
-        if delimiter == "\t":  # in the published TSV datasets a quote is ordinary text
-            return [line.split("\t") for line in text.split("\n")]
+        if unquoted:
+            return unquoted
         raise CourseError(f'{file}, row {len(rows) + 1}: a " is not closed or not doubled ({error}).') from None
-    return rows
+    # If no quote is doubled and every line is a whole row, a cell of several lines is rows between two stray quotes.
+    whole_rows = '""' not in text and len({len(row) for row in unquoted if row != [""]}) == 1
+    return unquoted if whole_rows and any("\n" in cell for row in rows for cell in row) else rows
 
 
 def _header_row(rows: Iterable[Iterable[Any]], columns: Columns, required: Sequence[str]) -> int | None:
@@ -107,8 +132,10 @@ def _records(rows: list[Sequence[Any]], header: int, file: Path, columns: Column
 def read_table(path: PathLike, columns: Columns, required: Sequence[str]) -> list[Record]:
     """The rows below the header, which is the first row that names every required column."""
     file = check_input(path)
-    if file.suffix.lower() in (".jsonl", ".ndjson"):
-        return list(json_lines(read_text(file), file, columns))
+    if file.suffix.lower() in JSON_LINES:
+        return [named(item, columns, f"{file}, line {number}") for number, item in _json_lines(read_text(file), file)]
+    if file.suffix.lower() == ".json":
+        return [named(item, columns, f"{file}, item {number}") for number, item in enumerate(json_items(file), 1)]
     if file.suffix.lower() in (".xlsx", ".xlsm", ".xls"):
         headed = [(rows, _header_row(rows[:HEADER_WITHIN], columns, required)) for rows in _sheets(file)]
         tables = [(rows, header) for rows, header in headed if header is not None]
