@@ -1,0 +1,193 @@
+"""Lesson 12: weights, comparisons and the defaults that differ."""
+
+from course_utils.exercises import Exercise, Mistake, Question, right, wrong
+from course_utils.messages import N_
+
+
+def paddle_layer(rng, size):
+    """A layer's type and its weights. Half of the matrices are square."""
+    kind = str(rng.choice(["Linear", "LayerNorm", "Embedding"]))
+    width = size + int(rng.integers(1, 3))
+    weight = rng.normal(size=width if kind == "LayerNorm" else (size + 1, width))
+    return kind, {"weight": weight} if kind == "Embedding" else {"weight": weight, "bias": rng.normal(size=width)}
+
+
+def layer_cases():
+    import numpy as np
+
+    square, vector = np.array([[1.0, 2.0], [3.0, 4.0]]), np.array([5.0, 6.0])
+    return [
+        ("Linear", {"weight": square, "bias": vector}),
+        ("Embedding", {"weight": square}),
+        ("LayerNorm", {"weight": vector, "bias": -vector}),
+    ]
+
+
+def recorded_outputs(rng, size):
+    """Both models' outputs by path, of which some differ in one number."""
+    reference = {f"layers.{index}": rng.normal(size=(2, 4)) for index in range(size)}
+    port = {path: array + rng.normal(0, 1e-6, array.shape) for path, array in reference.items()}
+    for array in port.values():
+        array[1, 2] += rng.choice([0, 0, 0, 3e-4, -3e-4])
+    return reference, port, 1e-4
+
+
+def output_cases():
+    import numpy as np
+
+    zeros = {"a": np.zeros(4), "b": np.zeros(4)}
+    return [(zeros, {**zeros, "b": np.array([0, 0, 0, value])}, 0.1) for value in (0, 0.2, -0.2, np.nan)]
+
+
+def quiet_vectors(rng, size):
+    """Small enough for LayerNorm's epsilon to matter."""
+    return rng.normal(0, 0.01, (size, 6)), rng.normal(0, 100, (6, 6))
+
+
+EXERCISES = [
+    Exercise(
+        id="convert_weights",
+        title=N_("convert a layer's weights"),
+        prompt=N_(
+            '`kind` is "Linear", "LayerNorm" or "Embedding", and `arrays` holds that Paddle layer\'s `weight` and any '
+            "`bias`. Return a dict of the arrays as MindSpore names them and lays them out."
+        ),
+        stub="""
+            def convert_weights(kind, arrays):
+                raise NotImplementedError
+        """,
+        solution="""
+            def convert_weights(kind, arrays):
+                weight = arrays["weight"]
+                if kind == "Linear":
+                    return {"weight": weight.T, "bias": arrays["bias"]}
+                if kind == "LayerNorm":
+                    return {"gamma": weight, "beta": arrays["bias"]}
+                return {"embedding_table": weight}
+        """,
+        explanation=N_("The type decides. A linear layer's weight is always transposed, and a table never is."),
+        inputs=paddle_layer,
+        edge_cases=layer_cases,
+        mistakes=[
+            Mistake(
+                N_("A square weight must be transposed too, although its shape already fits."),
+                "weight.T",
+                "weight if len(weight) == len(weight.T) else weight.T",
+            ),
+            Mistake(N_("`nn.Dense` keeps its weight as (out, in)."), "weight.T", "weight"),
+            Mistake(
+                N_("An embedding table has one row an id in both frameworks."), 'table": weight', 'table": weight.T'
+            ),
+        ],
+    ),
+    Exercise(
+        id="first_mismatch",
+        title=N_("find the first layer that differs"),
+        prompt=N_(
+            "`reference` and `port` map each path to its output, in the order in which the layers ran. Return the "
+            "first path where any number differs by more than `tolerance`, or None. A NaN counts as a difference."
+        ),
+        stub="""
+            import numpy as np
+
+
+            def first_mismatch(reference, port, tolerance):
+                raise NotImplementedError
+        """,
+        solution="""
+            import numpy as np
+
+
+            def first_mismatch(reference, port, tolerance):
+                for path, expected in reference.items():
+                    gap = np.abs(port[path] - expected).max()
+                    if not gap <= tolerance:
+                        return path
+                return None
+        """,
+        explanation=N_("Every comparison with NaN is false, so ask whether the gap is small, and negate that."),
+        inputs=recorded_outputs,
+        edge_cases=output_cases,
+        mistakes=[
+            Mistake(N_("A mean hides one wrong number among many right ones."), ".max()", ".mean()"),
+            Mistake(N_("The port can also be too low. Take the absolute value."), "np.abs(", "("),
+            Mistake(N_("`nan > tolerance` is false, so NaN slips through."), "not gap <= tolerance", "gap > tolerance"),
+        ],
+    ),
+    Exercise(
+        id="feed_forward",
+        title=N_("find the bug"),
+        prompt=N_(
+            "This should compute `LayerNorm(6, epsilon=1e-5)(GELU()(x @ weight))` as Paddle does, where `weight` is "
+            "Paddle's (in, out) matrix. Its output has the right shape and looks plausible, but it is wrong. Mend it."
+        ),
+        stub=Mistake(N_("The weight is square. Which way round does `ops.dense` read it?"), "weight.T", "weight"),
+        solution="""
+            from mindspore import nn
+            from mindspore.ops import dense
+
+
+            def feed_forward(x, weight):
+                hidden = dense(x, weight.T)
+                hidden = nn.GELU(approximate=False)(hidden)
+                return nn.LayerNorm((6,), epsilon=1e-5)(hidden)
+        """,
+        explanation=N_("Like `nn.Dense`, `ops.dense` wants (out, in). A square weight passes every check of shapes."),
+        frameworks=("mindspore",),
+        call="""
+            import mindspore as ms
+
+
+            def call(feed_forward, x, weight):
+                return feed_forward(ms.Tensor(x, ms.float32), ms.Tensor(weight, ms.float32))
+        """,
+        inputs=quiet_vectors,
+        edge_cases=[
+            ([[scale] * 6], [[row - column / 2 for column in range(6)] for row in range(-2, 4)])
+            for scale in (0.3, 0.001)
+        ],
+        mistakes=[
+            Mistake(N_("Paddle's GELU is the exact one."), "approximate=False", ""),
+            Mistake(N_("MindSpore's default epsilon is 1e-7, and Paddle's is 1e-5."), ", epsilon=1e-5", ""),
+        ],
+    ),
+]
+
+QUESTIONS = [
+    Question(
+        id="hidden_dropout",
+        prompt=N_("A port has `nn.Dropout(0.1)`, copied from Paddle. What happens?"),
+        options=[
+            wrong(N_("The layer comparison fails at once."), N_("It runs in evaluation mode, where dropout is off.")),
+            right(
+                N_("The layer comparison passes, but training goes badly."),
+                N_("The first argument is the share to keep, so training drops 90%. Write `p=0.1`."),
+            ),
+            wrong(
+                N_("Nothing: it means the same."), N_("In Paddle 0.1 is the share dropped, and here the share kept.")
+            ),
+        ],
+    ),
+    Question(
+        id="parts_pass",
+        prompt=N_(
+            "Tested alone, attention differs from Paddle's, but its four linear layers pass. What do you suspect?"
+        ),
+        options=[
+            wrong(N_("A weight that was not transposed."), N_("Then that linear layer would fail by itself.")),
+            wrong(
+                N_("A mistake in an earlier layer."), N_("A layer tested alone gets Paddle's input, not the port's.")
+            ),
+            right(N_("The mask, the scaling or the split into heads."), N_("They are the code between the layers.")),
+        ],
+    ),
+    Question(
+        id="padded_input",
+        prompt=N_("Why should the batch for the comparison hold texts of different lengths?"),
+        options=[
+            right(N_("Without padding, the mask has no effect."), N_("A port that ignores the mask would pass.")),
+            wrong(N_("It makes the rounding errors smaller."), N_("Rounding does not depend on the other rows.")),
+            wrong(N_("MindSpore needs padding."), N_("It takes any rectangular batch, padded or not.")),
+        ],
+    ),
+]
