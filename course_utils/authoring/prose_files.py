@@ -5,6 +5,8 @@ from __future__ import annotations
 import re
 from typing import Any
 
+from markdown_it import MarkdownIt
+
 from course_utils.authoring.editions import Translation, english_hash, match, prose
 from course_utils.errors import CourseError
 
@@ -33,6 +35,12 @@ def _shape(text: str) -> list[str]:
     return re.findall(r"^(#+) ", re.sub(r"```.*?```", "", text, flags=re.DOTALL), re.MULTILINE)
 
 
+def _stray_stars(text: str) -> bool:
+    """Whether a `**` would show. Markdown does not end bold text between punctuation and a Chinese character."""
+    parts = (part for token in MarkdownIt().parse(text) for part in token.children or [])
+    return any(part.type == "text" and "**" in part.content for part in parts)
+
+
 def import_prose(text: str, english: Any, known: list[Translation]) -> list[Translation]:
     """The translations after reading an exported file. Those that the file leaves empty or outdated are kept."""
     cells = {english_hash(cell): cell for cell in prose(english)}
@@ -54,6 +62,10 @@ def import_prose(text: str, english: Any, known: list[Translation]) -> list[Tran
         if _shape(body) != _shape(cells[key].source):
             wanted = " ".join(_shape(cells[key].source)) or "none"
             raise CourseError(f'"@@@ zh {key}" must have the headings of the English: {wanted}.')
+        if _stray_stars(body) and not _stray_stars(cells[key].source):
+            raise CourseError(
+                f'"@@@ zh {key}" would show its stars. Keep punctuation outside them: **张量**（tensor）是'
+            )
         written[key] = re.sub(r"\]\((\.\./)+", "](../../", body)  # the Chinese notebooks are one folder deeper
     merged = (
         Translation(key, written[key]) if key in written else item

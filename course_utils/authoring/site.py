@@ -28,7 +28,7 @@ class BilingualSearch(SearchEnglish):
 
     js_splitter_code = r"""
     var splitQuery = (query) =>
-      (query.match(/[\u4e00-\u9fff]+|[^\P{L}\u4e00-\u9fff]?\w+/gu) || []).flatMap((run) =>
+      (query.match(/[\u4e00-\u9fff]+|(?:(?![\u4e00-\u9fff])[\p{L}\p{N}_])+/gu) || []).flatMap((run) =>
         /^[\u4e00-\u9fff]{2}/.test(run) ? [...run.slice(1)].map((second, i) => run[i] + second) : [run]);
     """
 

@@ -11,7 +11,7 @@ from course_utils.errors import CourseError
 from course_utils.messages import LANGUAGES, _
 
 # Every way in which a lesson reaches the base model.
-MODEL_CALLS = re.compile(r"\b(load_reader|open_reader|load_checkpoint|base_model_folder|Base\.at)\(")
+MODEL_CALLS = re.compile(r"\b(load_reader|open_reader|weights\.load_checkpoint|base_model_folder|Base\.at)\(")
 
 
 def edition_folder(lang: str = "en", root: Path | None = None) -> Path:

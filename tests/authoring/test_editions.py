@@ -83,7 +83,12 @@ def test_changed_english_stays_a_fault_until_its_chinese_is_revised_and_the_old_
 
 @pytest.mark.parametrize(
     ("old", "new", "cause"),
-    [("## 小结", "小结", "headings"), ("@@@ zh ", "@@@ zh 0", "Export again"), ("@@@ zh", "@@@ cn", "should read")],
+    [
+        ("## 小结", "小结", "headings"),
+        ("见[", "**张量（tensor）**见[", "stars"),
+        ("@@@ zh ", "@@@ zh 0", "Export again"),
+        ("@@@ zh", "@@@ cn", "should read"),
+    ],
 )
 def test_a_faulty_text_file_is_refused_and_changes_nothing(pair, tmp_path, capsys, old, new, cause):
     text, before = tmp_path / "00.txt", pair[1].read_bytes()
