@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import argparse
+import os
 import sys
 from pathlib import Path
 from textwrap import indent
@@ -10,7 +11,7 @@ from typing import Any
 
 from course_utils.errors import CourseError
 from course_utils.messages import LANGUAGES, _, set_language
-from course_utils.study.lessons import lesson_number
+from course_utils.study.lessons import language_of, lesson_files, lesson_number
 from course_utils.study.workspace import find_workspace
 
 PLAN_HELP = "your camp's plan, as CSV or Excel (default: camp_plan.csv in the workspace, or else the 25-day plan)"
@@ -22,7 +23,7 @@ def register(commands: Any) -> None:
     def add(run: Any, summary: str) -> Any:
         parser = commands.add_parser(run.__name__, help=summary, description=summary)
         parser.add_argument("--workspace", metavar="DIR", help="your workspace, if it is not the usual one")
-        parser.add_argument("--lang", choices=LANGUAGES, help="default: the system's language")
+        parser.add_argument("--lang", choices=LANGUAGES, help="default: the workspace's, or else the system's")
         parser.set_defaults(run=run)
         return parser
 
@@ -37,9 +38,12 @@ def register(commands: Any) -> None:
 
 
 def _begin(args: argparse.Namespace) -> Path:
-    """Choose the language, and return the workspace."""
-    set_language(args.lang)
+    """Return the workspace, and choose the language: as told, or Chinese if its lessons are, or the system's."""
     workspace = find_workspace(args.workspace)
+    editions = {language_of(file) for file in lesson_files(root=workspace).values()}
+    if editions == {"zh"} and not os.environ.get("COURSE_LANG"):
+        set_language("zh")
+    set_language(args.lang)
     if workspace.is_file():
         raise CourseError(_("{workspace} is a file, not a workspace.").format(workspace=workspace))
     return workspace
@@ -93,8 +97,8 @@ def plan(args: argparse.Namespace) -> None:
     from course_utils.study.plan import plan_file, read_plan
 
     for day in read_plan(plan_file(args.plan, _begin(args))).values():
-        heading = _("Day {day} | {topic}").format(day=day.number, topic=day.title)
-        print(f"{heading} ({' '.join(day.lessons)})" + (f"\n    {day.task}" if day.task else ""))
+        heading = _("Day {day} | {topic}").format(day=day.number, topic=" ".join(day.lessons))
+        print(f"{heading}  {day.title}".rstrip() + (f"\n    {day.task}" if day.task else ""))
 
 
 def checkin(args: argparse.Namespace) -> None:

@@ -21,7 +21,7 @@ def plain(value: Any) -> Any:
         return None
     for kind in (bool, int, float, bytes):
         if isinstance(value, kind):
-            return kind(value)
+            return kind(value)  # type: ignore[arg-type]
     if isinstance(value, str):
         return "".join(value)  # an ordinary string, even of a subclass
     for method in ("asnumpy", "numpy"):  # a MindSpore or Paddle tensor

@@ -27,7 +27,7 @@ from course_utils.study.progress import Progress
 from course_utils.study.standing import Standing, own_results, tally
 
 MAX_LINES, MAX_WIDTH = 30, 400
-CARD = {"figures": 4, "lines": 16, "notes": 480}  # what fits on one page, shared among the day's lessons
+CARD = {"figures": 4, "lines": 20, "notes": 480}  # what fits on one page, shared among the day's lessons
 
 
 @dataclass(frozen=True)
@@ -62,7 +62,8 @@ class CheckIn:
 
 
 def _section(standing: Standing, cells: Sequence[Any], notes: str, workspace: Path) -> Section:
-    text, figures = "", {}
+    text = ""
+    figures: dict[str, bytes] = {}
     for output in (output for cell in cells for output in cell.outputs):
         data = output.get("data", {})
         if "image/png" in data:

@@ -11,6 +11,7 @@ import pytest
 from course_utils.exercises.cells import exercise_source, fill_exercises
 from course_utils.exercises.definitions import lessons_with_exercises, load_sheet
 from course_utils.exercises.judging import FAILED, NOT_ATTEMPTED, PASSED, Trial, judge_choice
+from course_utils.study.standing import result_cells
 
 NOTEBOOKS = sorted((Path(__file__).parents[2] / "notebooks").glob("[0-9][0-9]_*.ipynb"))
 NOTEBOOKS += sorted((Path(__file__).parents[2] / "notebooks" / "zh").glob("[0-9][0-9]_*.ipynb"))
@@ -48,6 +49,7 @@ def test_a_notebook_holds_the_exercises_as_they_are_defined(file):
         (c.id, c.source, c.metadata.get("tags")) for c in refilled.cells
     ], f"run: python -m course_utils.exercises {lesson}"
     assert notebook.metadata.course.lesson == lesson
+    assert result_cells(notebook.cells), "a check-in needs a cell tagged `result`"
     if "01" <= lesson <= "15":
         assert len(load_sheet(lesson).exercises) >= 3
         assert len(load_sheet(lesson).questions) in (2, 3)

@@ -118,6 +118,16 @@ def test_a_run_of_the_other_edition_counts_and_so_does_one_with_a_spare_cell(wor
     assert "Next: in lesson 00, solve version_conflict." in capsys.readouterr().out
 
 
+def test_a_chinese_workspace_gets_a_title_as_camps_write_it(workspace, monkeypatch):
+    monkeypatch.setenv("COURSE_LANG", "")
+    monkeypatch.setenv("LANGUAGE", "en")
+    (workspace / "zh").mkdir()
+    (workspace / NAME).rename(workspace / "zh" / NAME)
+    (workspace / "camp_plan.csv").write_text("day,lessons,title,title_zh\n2,00,Start,快速入门\n", encoding="utf-8")
+    assert main(["checkin", "--day", "2"]) == 0
+    assert read(workspace, "day-02/post.md").startswith("# 第2天 | 快速入门\n")
+
+
 @pytest.mark.parametrize("words", [[], ["--day", "9"]])
 def test_a_missing_or_unknown_day_is_explained(workspace, capsys, words):
     assert main(["checkin", *words]) == 1

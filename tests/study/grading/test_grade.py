@@ -14,8 +14,8 @@ import pytest
 from nbformat import v4
 
 from course_utils.cli import main
-from course_utils.exercises.cells import fill_exercises
-from course_utils.exercises.definitions import BUILT_IN
+from course_utils.exercises.cells import exercise_source, fill_exercises
+from course_utils.exercises.definitions import BUILT_IN, lessons_with_exercises, load_sheet
 from course_utils.study.grading import marking, runners, sandbox, submissions
 from course_utils.study.grading.reports import as_text
 
@@ -236,13 +236,16 @@ class TestAClass:
         result = grade(tmp_path, files)
         assert [result.points(student) for student in "123"] == ["011", "111", "111"]
 
-    def test_a_framework_exercise_runs_in_the_fork(self, tmp_path, frameworks):
-        call = "import mindspore as ms\\ndef call(f, x):\\n    return f(ms.Tensor([x]))"
-        sheet = SHEET.replace("seconds=0.3", f'frameworks=("mindspore",), call="{call}"')
-        answer = "import mindspore as ms\ndef double(x):\n    return ms.ops.add(x, x)"
-        assert (
-            grade(tmp_path, {"a.ipynb": notebook(answer, ADD_TWO.replace("+", "-"))}, sheet=sheet).points("a") == "100"
-        )
+    def test_every_solution_of_the_course_passes_in_the_sandbox(self, tmp_path, frameworks):
+        files = {
+            f"{lesson}.ipynb": notebook(
+                *(exercise_source(lesson, one, one.solution_code) for one in load_sheet(lesson).exercises), stamp=lesson
+            )
+            for lesson in lessons_with_exercises()
+        }
+        result = grade(tmp_path, files, sheet=None)
+        for lesson in lessons_with_exercises():
+            assert result.feedback(lesson).count("✓") == len(load_sheet(lesson).exercises), result.feedback(lesson)
 
     def test_the_courses_own_exercises_are_the_default(self, tmp_path):
         content = v4.new_notebook(cells=[v4.new_markdown_cell("## Exercises")])
