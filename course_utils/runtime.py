@@ -164,7 +164,11 @@ def load_mindspore() -> Any:
         if target == "Ascend":
             select_ascend(ms)
         else:
-            ms.set_device("CPU")
+            try:
+                ms.set_device("CPU")
+            except RuntimeError as error:  # harmless if the caller's own code has already computed on the CPU
+                if "has been initialized" not in str(error):
+                    raise CourseError("MindSpore is already on another device. Set COURSE_DEVICE to it.") from error
             # On a CPU the asynchronous launcher only competes with the operators for the same cores.
             ms.runtime.launch_blocking()
         _ready["mindspore"] = ms
