@@ -49,7 +49,8 @@ class Pair:
     @property
     def is_leaf(self) -> bool:
         """Whether it is one operation on one input, as opposed to a block of the user's code."""
-        bare = not (self.layer.sublayers() or self.layer.parameters() or self.cell.cells())
+        built_in = type(self.layer).__module__.startswith("paddle.")
+        bare = built_in and not (self.layer.sublayers() or self.layer.parameters() or self.cell.cells())
         return bool(kind_of(self.layer) or bare)
 
 

@@ -37,12 +37,21 @@ class Training:
             raise CourseError("Give an optimizer for both frameworks, or for neither.")
 
 
-def _gradient_checks(weights: list[Weight], expected: list[np.ndarray], actual: Any, tolerance: float) -> list[Check]:
+def _gradient_cause(model: Any) -> str:
+    if any(isinstance(x, paddle.nn.LayerNorm) and getattr(x.weight, "stop_gradient", False) for x in model.sublayers()):
+        return "Paddle may be the wrong one: on a CPU, its LayerNorm leaves a frozen weight out of the gradient."
+    return "Look for a stopped gradient, or another loss."
+
+
+def _gradient_checks(
+    model: Any, weights: list[Weight], expected: list[np.ndarray], actual: Any, tolerance: float
+) -> list[Check]:
     """From the last weight to the first, which is the way that gradients travel."""
+    usual_cause = _gradient_cause(model)
     floor, checks = SMALLEST_GRADIENT * max(map(largest, expected)), []
     for weight, theirs, ours in reversed(list(zip(weights, expected, map(to_numpy, actual)))):
         difference, limit = largest(theirs - ours), tolerance * max(largest(theirs), floor)
-        ok, cause = difference <= limit and np.isfinite(difference), "Look for a stopped gradient, or another loss."
+        ok, cause = difference <= limit and np.isfinite(difference), usual_cause
         if weight.padding_row is not None and ours[weight.padding_row].any():
             cause = "Paddle never trains the row of padding_idx, and MindSpore does: multiply the output by a mask."
         checks.append(Check("gradient", weight.name, bool(ok), difference, limit, "" if ok else cause))
@@ -81,7 +90,7 @@ def _step(optimizers: list[Any], weights: list[Weight], gradients: list[np.ndarr
 def compare_training(
     pairs: list[Pair], inputs: list[np.ndarray], training: Training, tolerance: float
 ) -> Iterator[Check]:
-    """The loss and every gradient, then each optimizer step with the loss after it. The models are left as they were."""
+    """The loss and every gradient, then each step and the loss after it. The models are left as they were."""
     model, cell, tolerance = pairs[0].layer, pairs[0].cell, PILED_UP * tolerance
     paired = [weight for pair in pairs for weight in pair.weights]
     for weight in paired:
@@ -117,7 +126,7 @@ def compare_training(
                     check = measure("loss", "loss", *losses, tolerance)
                     cause = f"It is {losses[0][0]:.6g} in Paddle and {losses[1][0]:.6g} in MindSpore."
                     yield check if check.ok else replace(check, cause=cause)
-                    yield from _gradient_checks(weights, gradients, cell_gradients, tolerance)
+                    yield from _gradient_checks(model, weights, gradients, cell_gradients, tolerance)
                 if done < steps:
                     yield _step(optimizers, weights, gradients, done + 1, tolerance)
         finally:

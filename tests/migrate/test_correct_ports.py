@@ -17,7 +17,15 @@ def test_an_mlp_passes_with_the_adamw_that_mindspore_calls_experimental(kit, mlp
     training = kit.training(LABELS, lambda parameters: AdamW(parameters, 1e-2, weight_decay=0.0))
     report = kit.migrate.compare(*mlp(), training)
     assert_proven(report)
-    assert [check.name for check in report.stage("layer")] == "first act square norm drop head (model)".split()
+    assert [check.name for check in report.stage("layer")] == [
+        "first",
+        "act",
+        "square",
+        "norm",
+        "drop",
+        "head",
+        "(model)",
+    ]
     assert len(report.stage("gradient")) == 8 and len(report.stage("step")) == 6
 
 

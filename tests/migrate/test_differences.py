@@ -125,6 +125,21 @@ def test_recurrent_layout(kit):
     assert (theirs.shape[1], ours.shape[1]) == (4, 6)  # the number of sequences that each saw
 
 
+def test_frozen_layernorm(kit):
+    layer, cell = kit.scrambled(kit.pnn.LayerNorm(6)), kit.nn.LayerNorm((6,), epsilon=1e-5)
+    kit.migrate.copy_weights(layer, cell)
+
+    def paddle_gradient():
+        x = kit.paddle.to_tensor(X, stop_gradient=False)
+        layer(x).sum().backward()
+        return x.grad.numpy()
+
+    right = paddle_gradient()
+    layer.weight.stop_gradient, cell.gamma.requires_grad = True, False
+    assert not np.allclose(paddle_gradient(), right, atol=1e-2)
+    assert np.allclose(kit.ms.grad(cell)(kit.ms.Tensor(X)).asnumpy(), right, atol=1e-5)
+
+
 def test_label_type(kit):
     labels, loss = np.int64([0, 1, 2, 3]), kit.nn.CrossEntropyLoss()
     expected = float(kit.pnn.CrossEntropyLoss()(kit.paddle.to_tensor(X), kit.paddle.to_tensor(labels)))

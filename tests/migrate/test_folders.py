@@ -107,6 +107,7 @@ def test_verify_ask_and_evaluate_work_where_paddle_is_absent(readers, tmp_path):
         "    def find_spec(self, name, *rest):\n"
         "        if name == 'paddle': raise ModuleNotFoundError(name, name=name)\n"
         "sys.meta_path.insert(0, Absent())\n"
+        "import mindspore; (mindspore.Tensor([1.0]) + 1).asnumpy()\n"  # a user's script may have computed already
         f"from course_utils.cli import main; sys.exit(sum(map(main, {commands!a})))"
     )
     done = subprocess.run([sys.executable, "-c", script], capture_output=True, encoding="utf-8", cwd=tmp_path)

@@ -129,6 +129,36 @@ def test_a_stopped_gradient(kit, mlp):
     assert {(c.stage, c.name) for c in report.failures} == {("gradient", "first.weight"), ("gradient", "first.bias")}
 
 
+def test_a_frozen_layernorm_first_on_one_side_and_then_on_both(kit, mlp):
+    model, cell, x = mlp()
+    training = kit.migrate.Training(LABELS, kit.pnn.CrossEntropyLoss(), kit.nn.CrossEntropyLoss())
+    model.norm.weight.stop_gradient = True
+    assert_found(kit.migrate.compare(model, cell, x, training), "norm.weight", "frozen in Paddle only")
+    cell.norm.gamma.requires_grad = False
+    assert_found(kit.migrate.compare(model, cell, x, training), "square.bias", "Paddle may be the wrong one")
+
+
+def test_a_padding_row_that_only_mindspore_trains(kit):
+    model, cell = kit.scrambled(kit.pnn.Embedding(4, 3, padding_idx=0)), kit.nn.Embedding(4, 3, padding_idx=0)
+    kit.migrate.copy_weights(model, cell)
+    training = kit.migrate.Training(LABELS, kit.pnn.CrossEntropyLoss(), kit.nn.CrossEntropyLoss())
+    report = kit.migrate.compare(model, cell, np.array([0, 1, 2, 3, 0]), training)
+    assert_found(report, "weight", "padding_idx")
+
+
+def test_a_mask_left_out_of_attention_that_the_user_wrote(kit):
+    class Model(kit.pnn.Layer):
+        def forward(self, x, mask):
+            return kit.pnn.functional.softmax(x @ x.transpose([0, 2, 1]) + (mask[:, None] - 1) * 1e4) @ x
+
+    class Port(kit.nn.Cell):
+        def construct(self, x, mask):
+            return kit.ms.ops.softmax(x @ x.transpose(0, 2, 1)) @ x
+
+    inputs = (kit.rng.normal(size=(2, 3, 4)), np.float32([[1, 1, 1], [1, 1, 0]]))
+    assert_found(kit.migrate.compare(Model(), Port(), inputs), "(model)", "mask is missing")
+
+
 def test_a_cell_that_crashes_is_located(kit, mlp):
     report = kit.migrate.compare(*mlp(strict=False, square=kit.nn.Dense(7, 8)))
     assert_found(report, "square", "needs the shape (8, 8)", "MindSpore raised")
