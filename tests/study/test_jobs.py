@@ -7,7 +7,7 @@ import psutil
 import pytest
 
 from course_utils.errors import CourseError
-from course_utils.jobs import run_job
+from course_utils.study.jobs import run_job
 
 # As msrun does, it gives its worker a session of its own.
 LAUNCHER = """

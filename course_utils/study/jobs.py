@@ -2,20 +2,18 @@
 
 from __future__ import annotations
 
-import os
 import socket
 import subprocess
-import sysconfig
 import tempfile
 import time
 from collections.abc import Sequence
 from contextlib import suppress
-from pathlib import Path
 
 import psutil
 
 from course_utils.errors import CourseError
 from course_utils.files import PathLike
+from course_utils.study.children import child_environment
 
 
 def free_port() -> int:
@@ -25,23 +23,14 @@ def free_port() -> int:
         return probe.getsockname()[1]
 
 
-def _environment(settings: dict[str, str]) -> dict[str, str]:
-    env = {**os.environ, "OMP_NUM_THREADS": "1", "PYTHONIOENCODING": "utf-8", **settings}
-    # msrun starts whichever `python` comes first, and the course may be a checkout that is not installed.
-    for name, first in (("PATH", sysconfig.get_path("scripts")), ("PYTHONPATH", str(Path(__file__).parents[1]))):
-        env[name] = os.pathsep.join(filter(None, [first, env.get(name)]))
-    return env
-
-
 def run_job(command: Sequence[str], folder: PathLike, seconds: float = 600, **settings: str) -> str:
     """Run a command in `folder` with further environment variables, and return what it printed.
 
     However it ends, the processes that it started end too. Killing its group would miss them: each has its own.
     """
+    env = child_environment(OMP_NUM_THREADS="1", PYTHONIOENCODING="utf-8", **settings)  # the workers share the cores
     with tempfile.TemporaryFile() as log:
-        job = psutil.Popen(
-            command, cwd=folder, env=_environment(settings), stdin=subprocess.DEVNULL, stdout=log, stderr=log
-        )
+        job = psutil.Popen(command, cwd=folder, env=env, stdin=subprocess.DEVNULL, stdout=log, stderr=log)
         started: set[psutil.Process] = set()
         deadline = time.monotonic() + seconds
         try:
