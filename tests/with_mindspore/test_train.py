@@ -1,5 +1,6 @@
 """The training script on one worker. Lesson 15 runs it on two under msrun, and compares."""
 
+import json
 import sys
 from pathlib import Path
 
@@ -10,26 +11,22 @@ from hypothesis import strategies as st
 
 from course_utils import data, load_reader, qa, weights
 from course_utils.errors import CourseError
-from course_utils.jobs import run_job
+from course_utils.study.jobs import run_job
 from course_utils.weights.runs import Run
 
 RECIPE = qa.Recipe(qa.Reading(length=48), layers=1, lora_rank=4, batch_size=3, rate=1e-3)
 
 WITHOUT_PADDLE = """
-import importlib, pkgutil, runpy, sys
+import importlib, pkgutil, sys
+import mindspore
 
-class Absent:
-    def find_spec(name, path=None, target=None):
-        if name.partition(".")[0] in ("paddle", "paddlenlp"):
-            raise ModuleNotFoundError(f"No module named {name!r}", name=name)
-
-sys.meta_path.insert(0, Absent)
-from course_utils import with_mindspore
+sys.modules.update(paddle=None, paddlenlp=None)  # importing either now fails, and `find_spec` finds neither
+from course_utils import cli, with_mindspore
 
 for module in pkgutil.iter_modules(with_mindspore.__path__):
-    if module.name != "train":
-        importlib.import_module(f"course_utils.with_mindspore.{module.name}")
-runpy.run_module("course_utils.with_mindspore.train", run_name="__main__")
+    importlib.import_module(f"course_utils.with_mindspore.{module.name}")
+assert with_mindspore.train.main() == 0
+sys.exit(cli.main(["ask", "notes.txt", "运河有多长？", "--reader", "读 者", "--json"]))
 """
 
 
@@ -57,7 +54,8 @@ def stop_after_one(done, steps, loss):
     raise KeyboardInterrupt
 
 
-def test_with_paddle_absent_it_trains_a_reader_that_paddle_can_open(frameworks, tiny_model_folder, tmp_path, examples):
+def test_with_paddle_absent_it_trains_a_reader_and_answers_alike(frameworks, tiny_model_folder, tmp_path, examples):
+    (tmp_path / "notes.txt").write_text(examples[0].context, encoding="utf-8")
     flags = ["--base", str(tiny_model_folder), "--layers=1", "--limit=4", "--window=48", "--lora-rank=0"]
     printed = run_job([sys.executable, "-c", WITHOUT_PADDLE, "sample:dev", "--out", "读 者", *flags], tmp_path)
     assert "step 1/1 loss" in printed
@@ -65,7 +63,10 @@ def test_with_paddle_absent_it_trains_a_reader_that_paddle_can_open(frameworks, 
     name = "encoder.layers.0.linear1.weight"
     moved = np.abs(saved.adapter[name] - saved.untrained().arrays[name])
     assert np.median(moved) == pytest.approx(qa.RECIPES["published"].rate, rel=0.1)  # Adam's first step is its rate
-    assert load_reader(tmp_path / "读 者").ask(examples[0].context, examples[0].question).text in examples[0].context
+    answer = json.loads(next(line for line in printed.splitlines() if line.startswith('{"answer"')))
+    expected = load_reader(tmp_path / "读 者").ask(examples[0].context, "运河有多长？")
+    assert (answer["start"], answer["end"]) == (expected.start, expected.end)
+    assert answer["score"] == pytest.approx(expected.score, rel=1e-4)
 
 
 def test_it_trains_as_paddle_does_even_when_interrupted(frameworks, tiny_model_folder, tmp_path, examples, monkeypatch):
