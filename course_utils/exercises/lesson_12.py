@@ -68,13 +68,13 @@ EXERCISES = [
         explanation=N_("The type decides. A linear layer's weight is always transposed, and a table never is."),
         inputs=paddle_layer,
         edge_cases=layer_cases,
+        hint=N_("`nn.Dense` keeps its weight as (out, in). The new names are in the lesson's first table."),
         mistakes=[
             Mistake(
                 N_("A square weight must be transposed too, although its shape already fits."),
                 "weight.T",
                 "weight if len(weight) == len(weight.T) else weight.T",
             ),
-            Mistake(N_("`nn.Dense` keeps its weight as (out, in)."), "weight.T", "weight"),
             Mistake(
                 N_("An embedding table has one row an id in both frameworks."), 'table": weight', 'table": weight.T'
             ),
