@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import re
 from contextlib import ExitStack
 from dataclasses import asdict
 from pathlib import Path
@@ -106,8 +107,8 @@ def load_mindir(folder: PathLike) -> ms.nn.GraphCell:
     """The exported graph, for int64 `(input_ids, token_type_ids)`. A graph is a program: load only one you trust."""
     path = Path(folder).expanduser()
     # Above 1 GB MindSpore keeps the weights in a folder beside the graph.
-    name = "model_graph.mindir" if "model_graph.mindir" in _manifest(path)["files"] else "model.mindir"
-    return ms.nn.GraphCell(ms.load(str(_intact(path, name))))
+    parts = [_intact(path, name) for name in _manifest(path)["files"] if re.fullmatch(r"model_variables/\w+", name)]
+    return ms.nn.GraphCell(ms.load(str(_intact(path, "model_graph.mindir" if parts else "model.mindir"))))
 
 
 def _output_checks(stage: str, outputs: Any, proof: Arrays, tolerance: float) -> list[Check]:

@@ -87,6 +87,12 @@ def test_the_folder_holds_what_the_docs_list(kit, readers):
     assert kit.ms.load_param_into_net(cell, kit.ms.load_checkpoint(str(readers[1] / "model.ckpt"))) == ([], [])
 
 
+def test_a_model_too_large_for_one_mindir_file_is_split(kit, tiny_model_folder, tmp_path, monkeypatch):
+    monkeypatch.setattr("mindspore.train.serialization.TOTAL_SAVE", 1)  # in KB; a million by default
+    report = kit.migrate.migrate_folder(tiny_model_folder, tmp_path / "大 模型")
+    assert report.passed and report.stage("mindir") and (tmp_path / "大 模型/model_variables/data_0").is_file()
+
+
 def test_a_migrated_reader_gives_paddle_s_answers(readers):
     examples = data.load_examples("sample:dev")
     expected, actual = (course_utils.load_reader(folder).predict(examples) for folder in readers)
