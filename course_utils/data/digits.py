@@ -2,8 +2,12 @@
 
 from __future__ import annotations
 
+import atexit
 import gzip
+import os
+import shutil
 import struct
+import tempfile
 from collections.abc import Iterator
 from importlib.util import find_spec
 from pathlib import Path
@@ -59,6 +63,15 @@ def _full_files() -> Iterator[tuple[str, bytes]]:
         yield name, gzip.decompress((source / f"{name}.gz").read_bytes())
 
 
+def _within_mindspores_reach(folder: Path) -> Path:
+    """MindSpore spells paths in UTF-8 whatever the locale, so under GBK it needs a copy with no Chinese in its path."""
+    if os.fsencode(folder) == str(folder).encode("utf-8", "replace"):
+        return folder
+    scratch = tempfile.mkdtemp(prefix="course-digits-")
+    atexit.register(shutil.rmtree, scratch, ignore_errors=True)
+    return Path(shutil.copytree(folder, scratch, dirs_exist_ok=True))
+
+
 def digits_folder() -> Path:
     """A folder for `MnistDataset`, announced: all of MNIST at full scale, and 5,000 of its digits at small scale."""
     from filelock import FileLock
@@ -78,4 +91,4 @@ def digits_folder() -> Path:
                 with replacing(folder / name) as scratch:
                     scratch.write_bytes(content)
     print(f"Data: {title}, {train:,} training and {test:,} test digits")
-    return folder
+    return _within_mindspores_reach(folder)
