@@ -8,8 +8,9 @@ EXERCISES = [
         id="window_ranges",
         title=N_("slide a window"),
         prompt=N_(
-            "A passage has `count` tokens, and a window has `room` for some of them. Return each window's "
-            "`(first, stop)`. Start at 0, move on by `stride`, and end with the first window that reaches the end."
+            "A passage has `count` tokens, and a window holds at most `room`. Return a list of each window's "
+            "`(first, stop)`, where `stop` is one past its last token. Start at 0, move on by `stride`, and end with "
+            "the first window that reaches the end."
         ),
         stub="""
             def window_ranges(count, room, stride):

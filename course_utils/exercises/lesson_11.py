@@ -129,7 +129,7 @@ EXERCISES = [
         edge_cases=[([1, -1, 2], 2), ([], 3), ([-1, -1, 5, -1], 2)],
         mistakes=[
             Mistake(N_("The last chunk may be shorter than `size`."), "offered += len(chunk)", "offered += size"),
-            Mistake(N_("Return the rows that were lost, not those kept."), "offered - kept", "kept"),
+            Mistake(N_("Count the rows that were lost, not those kept."), "offered - kept", "kept"),
         ],
     ),
 ]

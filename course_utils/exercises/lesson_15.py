@@ -39,7 +39,7 @@ EXERCISES = [
         edge_cases=[([5, 6, 7, 8, 9], 0, 2), ([5, 6, 7, 8], 1, 2), ([5], 0, 2)],
         mistakes=[
             Mistake(N_("With five items and two workers, rank 0 gets one too many."), "rank:usable:", "rank::"),
-            Mistake(N_("Every worker gets the same items. Start at `rank`."), "[rank:", "[:"),
+            Mistake(N_("Your workers all get the same items. Start at `rank`."), "[rank:", "[:"),
         ],
     ),
     Exercise(
