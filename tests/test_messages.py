@@ -1,9 +1,14 @@
+import re
+from string import Formatter
+
 import pytest
+from babel.messages.extract import extract_from_dir
+from babel.messages.pofile import read_po
 
 from course_utils import messages
 from course_utils.errors import CourseError
 from course_utils.exercises import quiz
-from course_utils.messages import N_, _, language, set_language
+from course_utils.messages import N_, _, language, set_language, translate
 
 
 @pytest.mark.parametrize(
@@ -40,3 +45,36 @@ def test_the_catalogue_translates_feedback_and_english_fills_its_gaps(monkeypatc
 def test_an_unknown_language_is_refused():
     with pytest.raises(CourseError, match="en or zh"):
         set_language("fr")
+
+
+@pytest.fixture(scope="module")
+def chinese():
+    with messages.CATALOGUE.open("rb") as file:
+        entries = read_po(file, abort_invalid=True)
+    # Through `translate`, which passes over empty and fuzzy entries.
+    return {entry.id: translate(entry.id, "zh") for entry in entries if entry.id}
+
+
+def test_every_message_with_words_in_it_has_a_chinese_translation(chinese):
+    package = messages.CATALOGUE.parents[3]
+    marked = {message for _file, _line, message, *_rest in extract_from_dir(package)}
+    assert "○ {name}: not attempted." in marked
+    worded = {message for message in marked if re.search("[A-Za-z]", message)}
+    untranslated = [message for message in sorted(worded) if chinese.get(message, message) == message]
+    assert not untranslated, 'see "Messages" in docs/writing-lessons.md'
+
+
+def fields(text):
+    return {(name, spec, conversion) for _text, name, spec, conversion in Formatter().parse(text) if name is not None}
+
+
+def code_spans(text):
+    return set(re.findall("`[^`]+`", text))
+
+
+def test_a_translation_has_the_same_placeholders(chinese):
+    assert not [english for english, text in chinese.items() if fields(english) != fields(text)]
+
+
+def test_a_translation_keeps_the_code_as_it_is(chinese):
+    assert not [english for english, text in chinese.items() if code_spans(english) - code_spans(text)]
