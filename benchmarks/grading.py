@@ -58,8 +58,9 @@ def write_class(folder: Path, lesson: str, students: int) -> list[int]:
     return scores
 
 
-def course_grade(folder: str, out: str) -> float:
+def course_grade(folder: str, out: str, cores: int) -> float:
     """The seconds that the command takes, from its start."""
+    os.environ["OMP_NUM_THREADS"] = str(cores)
     began = time.perf_counter()
     subprocess.run(
         [sys.executable, "-m", "course_utils.cli", "grade", folder, "--out", out, "--lang", "en"], check=True
@@ -89,7 +90,7 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as scratch:
         folder, out = Path(scratch, "class"), Path(scratch, "grades.csv")
         deserved = write_class(folder, lesson, args.students)
-        ours = harness.measure(course_grade, str(folder), str(out))
+        ours = harness.measure(course_grade, str(folder), str(out), runtime.threads())
         with out.open(encoding="utf-8-sig", newline="") as file:
             given = [int(row["score"]) for row in csv.DictReader(file)]
         if given != deserved:
