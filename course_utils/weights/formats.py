@@ -82,8 +82,9 @@ def _as_float32(array: np.ndarray) -> np.ndarray:
 
 def read_arrays(file: Path) -> Arrays:
     """The float32 arrays in a .safetensors, Paddle .pdparams or PyTorch .bin file."""
+    read: Any = {".pdparams": _read_paddle, ".bin": _read_torch}.get(file.suffix, load_file)
     try:
-        arrays = {".safetensors": load_file, ".pdparams": _read_paddle, ".bin": _read_torch}[file.suffix](file)
+        arrays = read(file)
     except Exception as error:  # a damaged pickle can raise nearly anything
         raise CourseError(f"{file} can't be read: {error}.") from None
     return {name: _as_float32(array) for name, array in arrays.items()}
