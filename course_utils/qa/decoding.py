@@ -15,12 +15,17 @@ class Span:
 
     start: int
     end: int
-    logit: float  # start logit plus end logit; comparable between windows
+    logit: float  # start logit plus end logit, less the charge for length; comparable between windows
     probability: float  # within its window, where "no answer" takes a share too
 
 
 def best_spans(
-    window: Window, start_logits: np.ndarray, end_logits: np.ndarray, count: int = 1, max_answer: int = 64
+    window: Window,
+    start_logits: np.ndarray,
+    end_logits: np.ndarray,
+    count: int = 1,
+    max_answer: int = 64,
+    brevity: float = 0.0,
 ) -> list[Span]:
     """The best `count` spans that lie in the passage, run forwards and cross no gap. Logits: (window or wider,)."""
     size = len(window.positions)
@@ -33,7 +38,10 @@ def best_spans(
     last = np.minimum(first + extra, size - 1)
     unbroken = (first + extra < size) & (window.positions[last] - window.positions[first] == extra)
     rows, columns = np.nonzero(unbroken)
-    logits = starts[1 + rows] + ends[1 + rows + columns]
+    plain = starts[1 + rows] + ends[1 + rows + columns]
+    logits = plain - brevity * np.log1p(columns)
+    # Brevity moves probability between spans. It gives none to "no answer".
+    total += np.logaddexp.reduce(logits) - np.logaddexp.reduce(plain)
     return [
         Span(
             *window.characters(window.first + rows[i], window.first + rows[i] + columns[i]),

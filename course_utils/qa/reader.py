@@ -106,7 +106,7 @@ class Reader:
             owners, windows = zip(*queue[at : at + self.batch_size])
             logits = self.logits(*pad_windows(windows, self.tokenizer.pad_id))
             for owner, window, starts, ends in zip(owners, windows, *logits):
-                spans[owner] += best_spans(window, starts, ends, max_answer=self.reading.max_answer)
+                spans[owner] += best_spans(window, starts, ends, 1, self.reading.max_answer, self.reading.brevity)
         answers = []
         for group, candidates in zip(groups, spans):
             document, best = group[0].passage.text, max(candidates, key=lambda span: span.logit)

@@ -25,6 +25,7 @@ class Reading:
     stride: int = 128  # the step between sliding windows
     match_types: bool = True  # mark the passage tokens that occur in the question
     max_answer: int = 64  # tokens
+    brevity: float = 0.0  # favour short answers: divide a span's probability by its tokens to this power
 
     def __post_init__(self) -> None:
         if min(self.length, self.stride, self.max_answer) < 1:

@@ -73,7 +73,8 @@ def get_datasets() -> str:
         for name in sorted(data.CORE_DATASETS):  # CMRC first: it has one host to wait for, and MNIST two
             _fetch(name)
     except CourseError as error:
-        raise CourseError(f"{error}\n{_('Until then, every lesson runs on the small data.')}") from error
+        comfort = _("Until then, every lesson runs on the small data.")
+        raise CourseError(f"{error}\n{comfort}") from error
     return _("ready")
 
 

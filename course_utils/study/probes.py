@@ -60,7 +60,7 @@ def packages() -> str:
     wrong = [r for r, version in installed.items() if not version or not r.specifier.contains(version, True)]
     if not wrong:
         return _("as the course asks")
-    found = ", ".join(f"{r.name} {installed[r] or _('missing')}" for r in wrong)
+    found = ", ".join(r.name + " " + (installed[r] or _("missing")) for r in wrong)
     if _on_ascend_host():
         raise Caution(_("{found}. On an Ascend host, keep the image's own MindSpore.").format(found=found))
     groups = {

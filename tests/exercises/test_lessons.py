@@ -47,7 +47,7 @@ def test_a_notebook_holds_the_exercises_as_they_are_defined(file):
     fill_exercises(refilled, lesson, "zh" if file.parent.name == "zh" else "en")
     assert [(c.id, c.source, c.metadata.get("tags")) for c in notebook.cells] == [
         (c.id, c.source, c.metadata.get("tags")) for c in refilled.cells
-    ], f"run: python -m course_utils.exercises {lesson}"
+    ], f"run: python -m course_utils.authoring exercises {lesson}"
     assert notebook.metadata.course.lesson == lesson
     assert result_cells(notebook.cells), "a check-in needs a cell tagged `result`"
     if "01" <= lesson <= "15":

@@ -84,6 +84,14 @@ def test_packing_finds_the_matching_sentence_and_no_answer_crosses_a_gap():
     assert "年" not in passage[best.start : best.end]
 
 
+def test_brevity_prefers_the_shorter_of_two_close_answers_without_adding_doubt():
+    (window,) = windows_of("北京是大运河的")
+    logits = peak(window, window.first), 0.95 * peak(window, window.first + 1) + peak(window, window.first + 6)
+    plain, brief = (qa.best_spans(window, *logits, count=99, brevity=brevity) for brevity in (0, 1))
+    assert (plain[0].end, brief[0].end) == (7, 2)
+    assert sum(s.probability for s in brief) == pytest.approx(sum(s.probability for s in plain))
+
+
 def test_match_types_mark_shared_tokens_and_pairs_but_not_different_unknown_words():
     assert qa.match_types(TOKENIZER("运河年龘"), TOKENIZER("大运河是年😀龘")).tolist() == [1, 3, 3, 1, 2, 1, 2]
 
