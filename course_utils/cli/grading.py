@@ -6,9 +6,9 @@ import argparse
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from course_utils.cli.reading import positive
 from course_utils.errors import CourseError
 from course_utils.messages import LANGUAGES, _, language, set_language
+from course_utils.train_flags import positive
 
 if TYPE_CHECKING:
     from course_utils.exercises.definitions import Sheet

@@ -9,19 +9,12 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from course_utils.errors import CourseError
+from course_utils.train_flags import DATA_HELP, add_train_flags, chosen_training, positive
 
 if TYPE_CHECKING:
     from course_utils.data import Example
 
-DATA_HELP = "cmrc2018:dev, sample:train, or your SQuAD JSON, JSON Lines, CSV, TSV or Excel file"
 READER_HELP = "a folder from `course train` or `course migrate` (default: the shipped reader)"
-
-
-def positive(text: str) -> int:
-    """An argparse type for counts."""
-    if not text.isdecimal() or int(text) < 1:
-        raise argparse.ArgumentTypeError(f"{text!r} is not a whole number above 0")
-    return int(text)
 
 
 def register(commands: Any) -> None:
@@ -34,20 +27,7 @@ def register(commands: Any) -> None:
     parser.set_defaults(run=ask)
 
     parser = commands.add_parser("train", help="fine-tune a reader; the same command again resumes")
-    parser.add_argument("data", metavar="DATA", help=DATA_HELP)
-    parser.add_argument("--out", metavar="DIR", required=True, help="a new folder for the reader")
-    origin = parser.add_mutually_exclusive_group()
-    origin.add_argument("--from", dest="reader", metavar="DIR", help="the reader to go on from (default: shipped)")
-    origin.add_argument("--base", metavar="DIR", help="start afresh from a BERT or ERNIE folder, or bert-base-chinese")
-    parser.add_argument("--recipe", choices=("laptop", "published"), default="laptop", help="default: laptop")
-    parser.add_argument("--limit", type=positive, metavar="N", help="train on N randomly drawn questions")
-    parser.add_argument("--window", type=positive, metavar="N", help="tokens in a window")
-    parser.add_argument("--layers", type=positive, metavar="N", help="keep the first N layers of the base model")
-    parser.add_argument("--epochs", type=positive, metavar="N")
-    parser.add_argument("--batch-size", type=positive, metavar="N")
-    parser.add_argument("--lora-rank", type=int, metavar="N", help="0 tunes every weight")
-    parser.add_argument("--rate", type=float, help="the peak learning rate")
-    parser.add_argument("--seed", type=int)
+    add_train_flags(parser)
     parser.add_argument("--device", default="cpu", help="a Paddle device, such as gpu:0 (default: cpu)")
     parser.set_defaults(run=train)
 
@@ -97,29 +77,12 @@ def _is_utf8() -> bool:
 
 def train(args: argparse.Namespace) -> None:
     """Train, showing the loss and the time left."""
-    from dataclasses import replace
-
     from tqdm import tqdm
 
-    from course_utils import data, runtime
-    from course_utils.qa import RECIPES
-    from course_utils.weights import Base, SavedReader, open_reader
+    from course_utils import runtime
 
-    examples = _examples(args.data, args.limit, args.seed or 0)
-    recipe = RECIPES[args.recipe]
-    start: Base | SavedReader
-    if args.base or (args.recipe == "published" and not args.reader):
-        start = Base.at(None if args.base == data.BASE_MODEL and not Path(args.base).is_dir() else args.base)
-    else:
-        start = open_reader(args.reader)
-        if args.recipe == "laptop":
-            rate = recipe.rate / 2 if start.lora_rank else RECIPES["published"].rate  # it has much to forget
-            recipe = replace(recipe, reading=start.reading, lora_rank=start.lora_rank, rate=rate)
-    given = {name: getattr(args, name) for name in ("layers", "epochs", "batch_size", "lora_rank", "rate", "seed")}
-    recipe = replace(recipe, **{name: value for name, value in given.items() if value is not None})
-    if not recipe.lora_rank and args.rate is None:
-        recipe = replace(recipe, rate=RECIPES["published"].rate)  # LoRA's rate would wreck the full weights
-    recipe = replace(recipe, reading=replace(recipe.reading, length=args.window or recipe.reading.length))
+    examples = _examples(args.data, args.limit, args.seed)
+    recipe, start = chosen_training(args, len(examples))
     try:
         runtime.load_paddle().set_device(args.device)
     except ValueError as error:

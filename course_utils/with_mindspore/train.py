@@ -11,23 +11,14 @@ from __future__ import annotations
 import argparse
 import sys
 from collections.abc import Sequence
-from dataclasses import replace
 
 from course_utils import data, runtime
 from course_utils.errors import CourseError
 from course_utils.files import checksum
-from course_utils.qa import RECIPES, Recipe
-from course_utils.weights import Base, SavedReader, open_reader
+from course_utils.train_flags import add_train_flags, chosen_training
 from course_utils.weights.runs import Run
 from course_utils.with_mindspore.data_parallel import Trainer, join
 
-SETTINGS = {  # the fields of a recipe that have a flag
-    "layers": "keep the first N layers of the base model",
-    "epochs": "passes over the data",
-    "batch_size": "windows in a step, over all workers",
-    "lora_rank": "0 tunes every weight",
-    "seed": "decides the order of the data and the new weights",
-}
 LOG_LINES = 50
 
 
@@ -38,32 +29,8 @@ def build_parser() -> argparse.ArgumentParser:
         description=__doc__,
         formatter_class=argparse.RawDescriptionHelpFormatter,
     )
-    parser.add_argument("data", metavar="DATA", help="cmrc2018:train, sample:train, or your own file")
-    parser.add_argument("--out", metavar="DIR", required=True, help="a new folder, which every worker can reach")
-    origin = parser.add_mutually_exclusive_group()
-    origin.add_argument("--base", metavar="DIR", help=f"a BERT or ERNIE folder (default: {data.BASE_MODEL})")
-    origin.add_argument("--from", dest="reader", metavar="DIR", help="go on from a trained reader instead")
-    parser.add_argument("--recipe", choices=RECIPES, default="laptop", help="the settings to begin with")
-    windows = {"limit": "train on N randomly drawn questions", "window": "tokens in a window"}
-    for name, meaning in {**windows, **SETTINGS}.items():
-        parser.add_argument(f"--{name.replace('_', '-')}", type=int, metavar="N", help=meaning)
-    parser.add_argument("--rate", type=float, help="the learning rate at its peak")
+    add_train_flags(parser)
     return parser
-
-
-def choose(args: argparse.Namespace) -> tuple[Recipe, Base | SavedReader]:
-    """The recipe and the starting point that the flags describe."""
-    for name in ("limit", "window", "layers"):
-        if (value := getattr(args, name)) is not None and value < 1:
-            raise CourseError(f"--{name} must be 1 or more.")
-    recipe = RECIPES[args.recipe]
-    start = open_reader(args.reader) if args.reader else Base.at(None if args.base == data.BASE_MODEL else args.base)
-    if isinstance(start, SavedReader) and args.recipe == "laptop":
-        recipe = replace(recipe, reading=start.reading, lora_rank=start.lora_rank, rate=recipe.rate / 2)
-    if not (recipe.lora_rank if args.lora_rank is None else args.lora_rank):
-        recipe = replace(recipe, rate=RECIPES["published"].rate)  # the full weights need far smaller steps
-    flags = {name: value for name in (*SETTINGS, "rate") if (value := getattr(args, name)) is not None}
-    return replace(recipe, reading=replace(recipe.reading, length=args.window or recipe.reading.length), **flags), start
 
 
 def report(done: int, steps: int, loss: float) -> None:
@@ -74,8 +41,8 @@ def report(done: int, steps: int, loss: float) -> None:
 
 def train(args: argparse.Namespace) -> None:
     """What every worker does. Only the first one prints and writes."""
-    recipe, start = choose(args)
-    examples = data.draw(data.load_examples(args.data), args.limit, recipe.seed)
+    examples = data.draw(data.load_examples(args.data), args.limit, args.seed)
+    recipe, start = chosen_training(args, len(examples))
     # Before the workers meet, so that a mistake stops them and their scheduler at once, with no one left waiting.
     run = Run(examples, args.out, recipe, start, framework="mindspore")
     if run.finished:

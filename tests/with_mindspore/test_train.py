@@ -57,7 +57,8 @@ def stop_after_one(done, steps, loss):
 def test_with_paddle_absent_it_trains_a_reader_and_answers_alike(frameworks, tiny_model_folder, tmp_path, examples):
     (tmp_path / "notes.txt").write_text(examples[0].context, encoding="utf-8")
     flags = ["--base", str(tiny_model_folder), "--layers=1", "--limit=4", "--window=48", "--lora-rank=0"]
-    printed = run_job([sys.executable, "-c", WITHOUT_PADDLE, "sample:dev", "--out", "读 者", *flags], tmp_path)
+    flags += ["--out", "读 者", "--epochs=1"]
+    printed = run_job([sys.executable, "-c", WITHOUT_PADDLE, "sample:dev", *flags], tmp_path)
     assert "step 1/1 loss" in printed
     saved = weights.open_reader(tmp_path / "读 者")
     name = "encoder.layers.0.linear1.weight"
@@ -127,8 +128,7 @@ def test_workers_that_differ_stop_before_training(script, tiny_model_folder, tmp
 @pytest.mark.parametrize(
     ("flag", "cause"),
     [
-        ("--limit=0", "--limit must be 1 or more"),
-        ("--batch-size=-2", "Batch size"),
+        ("--rate=0", "the rate in"),
         ("--layers=3", "the model has 2"),
         ("--window=600", "longer than the model's 512"),
         (f"--out={Path(__file__).parent}", "is not empty"),
@@ -141,10 +141,3 @@ def test_a_mistake_is_one_line_and_comes_before_the_workers_meet(
     assert script.main(["sample:dev", "--out", str(tmp_path), "--base", str(tiny_model_folder), flag]) == 1
     (line,) = capsys.readouterr().err.splitlines()
     assert cause in line
-
-
-def test_going_on_from_a_reader_keeps_its_shape(script, tiny_model_folder, tmp_path):
-    pair = {"encoder.layers.0.linear1.lora_A": np.zeros((32, 4), np.float16)}
-    weights.SavedReader(weights.Base.at(tiny_model_folder), 1, RECIPE.reading, pair).save(tmp_path)
-    recipe, start = script.choose(script.build_parser().parse_args(["x", "--out=y", "--from", str(tmp_path)]))
-    assert (recipe.lora_rank, recipe.reading, start.layers) == (4, RECIPE.reading, 1)
