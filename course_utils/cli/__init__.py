@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import argparse
 import io
+import os
 import sys
 from collections.abc import Sequence
 
@@ -46,7 +47,12 @@ def dispatch(parser: argparse.ArgumentParser, argv: Sequence[str] | None = None)
         parser.error(f"unrecognized arguments: {' '.join(extra)}")
     args.extra = extra
     try:
-        return int(args.run(args) or 0)
+        code = int(args.run(args) or 0)
+        sys.stdout.flush()  # a closed pipe must show here, and not while Python exits
+        return code
+    except BrokenPipeError:  # as after `| head`, which has all that it wanted
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 141
     except (CourseError, OSError) as error:
         print(f"course: {error}", file=sys.stderr)
         return 1
