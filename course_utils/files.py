@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import hashlib
 import json
+import logging
 import os
 import re
 import tempfile
@@ -28,16 +29,37 @@ def check_input(path: PathLike, limit: int = MAX_FILE_BYTES) -> Path:
     return file
 
 
+def check_writable(path: PathLike) -> Path:
+    """The path of a file or folder that long work will end by writing, once its place is known to allow that."""
+    target = Path(path).expanduser()
+    folder = next((parent for parent in target.absolute().parents if parent.exists()), target)
+    try:
+        tempfile.TemporaryDirectory(dir=folder, prefix=".partial-").cleanup()
+    except OSError as error:
+        raise CourseError(
+            f"Can't write {target}, because of {folder}: {error.strerror}. Choose another place."
+        ) from None
+    return target
+
+
+def is_utf8_path(path: Path) -> bool:
+    """Whether the system spells a path in UTF-8, as MindSpore's C++ assumes. A GBK locale spells Chinese otherwise."""
+    name = str(path.resolve())
+    return os.fsencode(name) == name.encode("utf-8", "replace")
+
+
 def read_text(path: PathLike, limit: int = MAX_FILE_BYTES) -> str:
     """The text of a UTF-8, GBK or UTF-16 file, with every line ending as a line feed."""
     from bs4.dammit import UnicodeDammit
 
     file = check_input(path, limit)
+    logging.getLogger("bs4.dammit").setLevel(logging.ERROR)  # it takes an empty file for one that can't be decoded
     decoded = UnicodeDammit(file.read_bytes(), user_encodings=["utf-8", "gb18030"])
     text, encoding = decoded.unicode_markup or "", decoded.original_encoding or "utf-8"
     # Big5 punctuation lands in the private-use area when it is read as GBK.
     misread = encoding == "gb18030" and re.search("[\ue000-\uf8ff]", text)
-    if misread or "\0" in text or not encoding.startswith(("utf", "gb")):
+    is_document = text.startswith(("%PDF-", "{\\rtf"))  # these can be pure ASCII
+    if misread or is_document or "\0" in text or not encoding.startswith(("utf", "gb")):
         raise CourseError(f"{file} is not text in UTF-8, GBK or UTF-16. Save it as plain text in UTF-8.")
     return text.replace("\r\n", "\n").replace("\r", "\n")
 

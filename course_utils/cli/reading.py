@@ -5,7 +5,6 @@ from __future__ import annotations
 import argparse
 import json
 import sys
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from course_utils.errors import CourseError
@@ -108,21 +107,22 @@ def train(args: argparse.Namespace) -> None:
 def evaluate(args: argparse.Namespace) -> None:
     """Print EM and F1, and keep the predictions if asked."""
     from course_utils import data, qa
-    from course_utils.files import read_json, write_json
+    from course_utils.files import check_writable, read_json, write_json
     from course_utils.readers import load_reader
 
     examples = _examples(args.data, args.limit)
-    if args.predictions and Path(args.predictions).exists():
-        earlier = read_json(args.predictions) if args.predictions.lower().endswith(".json") else None
-        is_data = data.qa_file(args.data).samefile(args.predictions)
+    file = check_writable(args.predictions) if args.predictions else None
+    if file and file.exists():
+        earlier = read_json(file) if file.suffix.lower() == ".json" else None
+        is_data = data.qa_file(args.data).samefile(file)
         if is_data or not (isinstance(earlier, dict) and all(isinstance(text, str) for text in earlier.values())):
             raise CourseError(f"{args.predictions} exists and is not a predictions file. Choose another name.")
     labelled = any(example.answers for example in examples)
-    if not labelled and not args.predictions:
+    if not labelled and not file:
         raise CourseError("None of the questions has an answer to compare with. Add --predictions FILE to answer them.")
     predictions = load_reader(args.reader).predict(examples, progress=sys.stderr.isatty() or len(examples) > 200)
-    if args.predictions:
-        write_json(args.predictions, predictions)
+    if file:
+        write_json(file, predictions)
     if labelled:
         scores = qa.evaluate(examples, predictions)
         print(json.dumps(vars(scores)) if args.json else scores)

@@ -68,6 +68,13 @@ def _starting_point(start: Base | SavedReader, recipe: Recipe) -> tuple[Checkpoi
     return start.untrained().with_adapter({n: a for n, a in start.adapter.items() if n not in pairs}), pairs
 
 
+def _is_unused(folder: Path) -> bool:
+    """Whether a folder is empty, but for what a run writes while it claims it. A user may have an "unfinished" too."""
+    if not folder.is_dir() or any(item.name != UNFINISHED or item.is_file() for item in folder.iterdir()):
+        return False
+    return all(item.name in ("lock", "run.json") or item.match(".partial-*") for item in folder.glob(f"{UNFINISHED}/*"))
+
+
 class Run:
     """Fine-tuning from a base model or an earlier reader. Making a `Run` checks everything and writes nothing.
 
@@ -102,7 +109,7 @@ class Run:
             if not finished.history or finished.history[-1].get("run") != self.identity:
                 raise CourseError(f"{out} holds another reader. Choose another folder, so that nothing is overwritten.")
             return finished
-        if out.exists() and not marker.parent.is_dir() and (out.is_file() or any(out.iterdir())):
+        if out.exists() and not marker.exists() and not _is_unused(out):
             raise CourseError(f"{out} is not empty. Choose another folder, so that nothing is overwritten.")
         if marker.exists() and read_json(marker)["run"] != self.identity:
             raise CourseError(

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from course_utils.errors import CourseError
-from course_utils.files import PathLike, read_json
+from course_utils.files import PathLike, check_writable, read_json
 from course_utils.qa import Reading
 from course_utils.weights.adapters import CARD, open_reader
 from course_utils.weights.checkpoint import Checkpoint
@@ -80,4 +80,4 @@ def check_new_folder(folder: PathLike) -> Path:
         raise CourseError(f"{folder} is not empty. Choose another folder, so that nothing is overwritten.")
     if path == Path.cwd():
         raise CourseError("The model can't replace the current folder. Name a new folder inside it.")
-    return path
+    return check_writable(path)

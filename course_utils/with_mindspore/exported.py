@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import os
 import re
+import shutil
+import tempfile
 from contextlib import ExitStack
 from dataclasses import asdict
 from pathlib import Path
@@ -15,7 +17,7 @@ import numpy as np
 from safetensors.numpy import load, save
 
 from course_utils.errors import CourseError
-from course_utils.files import PathLike, checksum, read_json, write_json
+from course_utils.files import PathLike, checksum, is_utf8_path, read_json, write_json
 from course_utils.parity import PILED_UP, TOLERANCE, Check, Report, measure
 from course_utils.qa import Reading
 from course_utils.weights import Arrays, Checkpoint, Config
@@ -108,7 +110,13 @@ def load_mindir(folder: PathLike) -> ms.nn.GraphCell:
     path = Path(folder).expanduser()
     # Above 1 GB MindSpore keeps the weights in a folder beside the graph.
     parts = [_intact(path, name) for name in _manifest(path)["files"] if re.fullmatch(r"model_variables/\w+", name)]
-    return ms.nn.GraphCell(ms.load(str(_intact(path, "model_graph.mindir" if parts else "model.mindir"))))
+    graph = _intact(path, "model_graph.mindir" if parts else "model.mindir")
+    if is_utf8_path(graph):
+        return ms.nn.GraphCell(ms.load(str(graph)))
+    with tempfile.TemporaryDirectory() as plain:
+        if parts:
+            shutil.copytree(parts[0].parent, Path(plain, parts[0].parent.name))
+        return ms.nn.GraphCell(ms.load(shutil.copy(graph, plain)))
 
 
 def _output_checks(stage: str, outputs: Any, proof: Arrays, tolerance: float) -> list[Check]:

@@ -16,7 +16,7 @@ from mindspore.mindrecord import FileWriter
 from mindspore.mindrecord.common.exceptions import MindRecordException, ParamValueError
 
 from course_utils.errors import CourseError
-from course_utils.files import PathLike
+from course_utils.files import PathLike, is_utf8_path
 
 Schema = dict[str, dict[str, Any]]  # MindRecord's own: {"token_ids": {"type": "int32", "shape": [-1]}, ...}
 Batch = Union[Mapping[str, Any], Sequence[Any]]  # its columns, by name or in order; each has one entry a sample
@@ -72,9 +72,18 @@ def _rows(batches: Iterable[Batch], schema: Schema, fields: Sequence[str] | None
             yield row
 
 
+def _record_path(path: PathLike) -> Path:
+    file = Path(path).expanduser()
+    if not is_utf8_path(file):
+        raise CourseError(
+            f"MindRecord needs a UTF-8 locale for {file.resolve()}. Use a path without Chinese characters."
+        )
+    return file
+
+
 def read_records(path: PathLike, columns: Sequence[str] | None = None, shuffle: bool = False) -> MindDataset:
     """The file's rows, one sample each, in the order written. Name `columns` to fix their order."""
-    file = Path(path).expanduser()
+    file = _record_path(path)
     if missing := [name for name in (file, Path(f"{file}.db")) if not name.is_file()]:
         raise CourseError(f"There is no file {missing[0]}. A MindRecord file needs its .db index beside it.")
     return MindDataset(str(file), list(columns) if columns else None, num_parallel_workers=1, shuffle=shuffle)
@@ -125,7 +134,7 @@ def write_records(
     A batch is a dict of columns, or a list of columns named by `fields`. Columns outside the schema are left out.
     Only `chunk_size` rows are in memory at once. An earlier file is replaced only once the new one is complete.
     """
-    target = Path(path).expanduser()
+    target = _record_path(path)
     if target.is_dir():
         raise CourseError(f"{target} is a folder. Name a file, such as {target / 'train.mindrecord'}.")
     if chunk_size < 1:

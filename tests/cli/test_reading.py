@@ -66,3 +66,36 @@ def test_a_mistake_gets_a_message_and_leaves_nothing(frameworks, command, messag
     assert main(command) == 1
     assert message in capsys.readouterr().err
     assert not list(tmp_path.iterdir())
+
+
+@pytest.mark.parametrize(
+    ("place", "message"), [("folder", "not a predictions file"), ("file/new/answers.json", "Can't write")]
+)
+def test_a_wrong_place_for_predictions_is_told_before_the_reader_is_opened(place, message, tmp_path, capsys):
+    (tmp_path / "folder").mkdir()
+    (tmp_path / "file").touch()
+    assert main(["evaluate", "sample:dev", "--reader", "absent", "--predictions", str(tmp_path / place)]) == 1
+    assert message in capsys.readouterr().err
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        (b"", "is empty"),
+        (b"%PDF-1.4\n1 0 obj", "plain text"),
+        (b"{\\rtf1 a}", "plain text"),
+        (b"PK\3\4\0", "plain text"),
+    ],
+)
+def test_ask_refuses_a_file_without_plain_text_in_one_line(content, message, tmp_path, capsys, caplog):
+    (tmp_path / "notes").write_bytes(content)
+    assert main(["ask", str(tmp_path / "notes"), "哪里？", "--reader", "absent"]) == 1
+    assert message in capsys.readouterr().err and not caplog.records
+
+
+def test_train_leaves_a_users_own_folder_called_unfinished_alone(frameworks, tiny_model_folder, tmp_path, capsys):
+    draft = tmp_path / "unfinished" / "draft.txt"
+    draft.parent.mkdir()
+    draft.touch()
+    assert main(["train", "sample:train", "--base", str(tiny_model_folder), "--out", str(tmp_path)]) == 1
+    assert "not empty" in capsys.readouterr().err and draft.exists()
