@@ -32,8 +32,9 @@ def cell_text(value: Any) -> str:
 
 
 def is_missing(value: Any) -> bool:
-    """Whether a cell is empty, or holds what pandas, R, a database or Excel writes for an empty one."""
-    return cell_text(value).strip().casefold() in ("", "nan", "na", "n/a", "#n/a", "null")
+    """Whether a cell is empty, or holds what pandas, R, a database or Excel writes when it has no value."""
+    errors = ("#n/a", "#div/0!", "#value!", "#ref!", "#name?", "#num!", "#null!")
+    return cell_text(value).strip().casefold() in ("", "nan", "na", "n/a", "null", *errors)
 
 
 def _plain(header: Any) -> str:

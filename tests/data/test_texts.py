@@ -115,3 +115,10 @@ def test_the_users_pairs_need_a_second_text(saved):
     assert len(data.lesson_pairs(file).train) == 8
     with pytest.raises(CourseError, match="text_a, text_b and label"):
         data.lesson_pairs(saved("b.csv", table([0, 1])))
+
+
+@pytest.mark.parametrize("error", ["#DIV/0!", "#REF!", "#VALUE!"])
+def test_a_spreadsheets_error_is_no_label(tmp_path, error):
+    (tmp_path / "a.csv").write_text(f"text,label\ngood,1\nbad,0\nfair,{error}\n", encoding="utf-8")
+    with pytest.raises(CourseError, match="row 4: the label"):
+        data.load_texts(tmp_path / "a.csv")
