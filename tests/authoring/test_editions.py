@@ -22,6 +22,11 @@ def markdown(file):
     return [cell.source for cell in editions.prose(read_notebook(file))]
 
 
+def test_every_english_lesson_has_a_chinese_one():
+    english, chinese = ({file.name for file in lessons.edition_folder(lang).glob("*.ipynb")} for lang in ("en", "zh"))
+    assert english and english == chinese
+
+
 @pytest.mark.parametrize("file", sorted(lessons.edition_folder("zh").glob("*.ipynb")), ids=lambda file: file.stem)
 def test_the_chinese_edition_has_the_english_code_and_current_prose(file):
     faults = editions.faults(read_notebook(lessons.edition_folder() / file.name), read_notebook(file), file.name[:2])
