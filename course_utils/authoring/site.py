@@ -18,7 +18,7 @@ from course_utils.errors import CourseError
 CONTENTS = {
     "Lessons": ["notebooks/*.ipynb"],
     "课程": ["README.zh-CN.md", "notebooks/zh/*.ipynb"],
-    "Manual": ["docs/*.md", "data/README.md", "CHANGELOG.md"],
+    "Manual": ["docs/*.md", "data/README.md", "data/reader/README.md", "CHANGELOG.md"],
     "手册": ["docs/zh/*.md"],
 }
 
