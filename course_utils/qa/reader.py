@@ -22,7 +22,7 @@ from course_utils.qa.windows import Reading, Window, make_windows, pad_windows
 # input_ids and token_type_ids (batch, width) -> start and end logits (batch, width)
 LogitsFunction = Callable[[np.ndarray, np.ndarray], tuple[np.ndarray, np.ndarray]]
 MAX_CHARACTERS = 5_000_000
-DOUBT_BELOW = 0.05  # see "Doubtful answers" in data/reader/README.md
+DOUBT_BELOW = 0.02  # see "Doubtful answers" in data/reader/README.md
 AROUND = 150  # how far the sentence around an answer may reach on each side
 
 
