@@ -70,7 +70,7 @@ def course_grade(folder: str, out: str, cores: int) -> float:
 
 def whole_notebook(file: str) -> float:
     """The seconds that one submission takes in a kernel of its own, on one core."""
-    from course_utils.study.runner import run_notebook
+    from course_utils.cli.workspace.execute import run_notebook
 
     os.environ.update(COURSE_SCALE="small", OMP_NUM_THREADS="1")
     run = run_notebook(Path(file))

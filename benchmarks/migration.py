@@ -11,8 +11,8 @@ import harness
 
 from course_utils import cli, runtime
 from course_utils.files import read_json
-from course_utils.parity import Report
 from course_utils.weights import shipped_reader_folder
+from course_utils.weights.parity import Report
 
 TARGET_SECONDS = 60
 

@@ -16,14 +16,14 @@ from typing import Any
 
 import harness
 
-from course_utils import data, files, paths
+from course_utils import data, files
 
 TARGET_ACCURACY, TARGET_SHARE, QUICK_START_EPOCHS = 0.975, 0.25, 3
 
 
 def lesson() -> dict[str, float]:
     """The time and test accuracy of the cells that train in lesson 04."""
-    cells = files.read_json(paths.bundled("notebooks") / "04_training.ipynb")["cells"]
+    cells = files.read_json(files.bundled("notebooks") / "04_training.ipynb")["cells"]
     recipe = ["".join(cell["source"]) for cell in cells if "recipe" in cell["metadata"].get("tags", ())]
     with tempfile.TemporaryDirectory() as folder:
         script = Path(folder) / "recipe.py"  # jit reads a function's source from its file

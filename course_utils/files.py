@@ -1,4 +1,4 @@
-"""Reading users' text, and writing so that an interruption never leaves half a file."""
+"""Where the course keeps its files, reading users' text, and writing that never leaves half a file."""
 
 from __future__ import annotations
 
@@ -17,6 +17,18 @@ from course_utils.errors import CourseError
 
 PathLike = Union[str, "os.PathLike[str]"]
 MAX_FILE_BYTES = 500 * 2**20
+
+
+def cache_folder() -> Path:
+    """The cache for datasets and the base model."""
+    return Path(os.environ.get("COURSE_HOME") or "~/.cache/mindspore-paddle-course").expanduser().absolute()
+
+
+def bundled(name: str) -> Path:
+    """The shipped `data`, `docs` or `notebooks` folder: inside an installed package, beside it in a checkout."""
+    package = Path(__file__).parent
+    installed = package / "bundled" / name
+    return installed if installed.is_dir() else package.parent / name
 
 
 def check_input(path: PathLike, limit: int = MAX_FILE_BYTES) -> Path:

@@ -37,7 +37,7 @@ def set_language(lang: str | None) -> None:
     if lang is None:
         return
     if lang not in LANGUAGES:
-        raise CourseError(f"There is no edition in {lang!r}. Choose en or zh.")
+        raise CourseError(_("There is no edition in {lang!r}. Choose en or zh.", lang=lang))
     os.environ["COURSE_LANG"] = lang
 
 
@@ -57,9 +57,10 @@ def translate(message: str, lang: str) -> str:
     return _compiled(CATALOGUE).gettext(message) if message and lang == "zh" else message
 
 
-def _(message: str) -> str:
-    """`message` in the current language. Fill its fields afterwards, with `.format`."""
-    return translate(message, language())
+def _(message: str, /, **fields: object) -> str:
+    """`message` in the current language, with its `{fields}` filled in."""
+    text = translate(message, language())
+    return text.format(**fields) if fields else text
 
 
 def N_(message: str) -> str:

@@ -10,8 +10,7 @@ import platform
 import random
 import sys
 import warnings
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -32,6 +31,8 @@ def setup(*frameworks: str, seed: int = 0) -> None:
         load_mindspore().set_seed(seed)
     if "paddle" in frameworks:
         load_paddle().seed(seed)
+    if shell := _notebook_shell():
+        shell.extension_manager.load_extension("course_utils.study.progress")  # notes which cells the learner ran
 
 
 def threads() -> int:
@@ -125,13 +126,19 @@ def _gist(error: Exception) -> str:
     return "MindSpore said: " + " ".join(word for word in words if word.strip("-"))[:300]
 
 
+def _notebook_shell() -> Any:
+    """The IPython shell, if this process is a notebook's kernel. Otherwise None."""
+    shell = sys.modules["IPython"].get_ipython() if "IPython" in sys.modules else None
+    return shell if hasattr(shell, "kernel") else None
+
+
 def _keep_cell_sources() -> None:
     """In a notebook, save each cell under the file name that Python reports for it.
 
     `jit` opens that file to quote it, and logs "Get realpath failed" hundreds of times if it is not there.
     """
-    shell = sys.modules["IPython"].get_ipython() if "IPython" in sys.modules else None
-    if not hasattr(shell, "kernel"):
+    shell = _notebook_shell()
+    if shell is None:
         return
     from ipykernel.compiler import get_file_name
 
@@ -144,7 +151,7 @@ def _keep_cell_sources() -> None:
             file.write_text(cell.raw_cell, encoding="utf-8")
             atexit.register(file.unlink, missing_ok=True)
 
-    shell.events.register("pre_run_cell", save)  # type: ignore[union-attr]
+    shell.events.register("pre_run_cell", save)
 
 
 def load_mindspore() -> Any:
@@ -175,15 +182,17 @@ def load_mindspore() -> Any:
     return _ready["mindspore"]
 
 
-@contextmanager
-def _without_lines(word: str) -> Iterator[None]:
-    """Pass on what the block writes to stderr, except bare line ends and the lines that hold `word`."""
-    stream, write = sys.stderr, sys.stderr.write
-    stream.write = lambda text: len(text) if word in text or text == "\n" else write(text)  # type: ignore[method-assign]
+def _import_paddle() -> Any:
+    """Paddle warns of any `OMP_NUM_THREADS` above 1 as it loads, so it is given its threads just afterwards."""
+    count = threads()
+    importlib.import_module("numpy")  # first, or Paddle would load it while the setting is 1
+    os.environ["OMP_NUM_THREADS"] = "1"
     try:
-        yield
+        paddle = importlib.import_module("paddle")
     finally:
-        del stream.write
+        os.environ["OMP_NUM_THREADS"] = str(count)
+    paddle.base.core.set_num_threads(count)
+    return paddle
 
 
 def load_paddle() -> Any:
@@ -191,8 +200,7 @@ def load_paddle() -> Any:
     if "paddle" not in _ready:
         _tune()
         try:
-            with _without_lines("OMP_NUM_THREADS"):  # a warning meant for builds with OpenBLAS
-                paddle = importlib.import_module("paddle")
+            paddle = _import_paddle()
             importlib.import_module("paddlenlp.utils.log").logger.set_level("WARNING")
         except ModuleNotFoundError as error:
             raise CourseError(f"{error.name} is not installed. Run `course setup`.") from error

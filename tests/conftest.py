@@ -7,15 +7,15 @@ from types import SimpleNamespace
 import pytest
 from nbformat import v4
 
-from course_utils import paths
+from course_utils import files
 from course_utils.study.notebooks import write_notebook
 
 
 @pytest.fixture
 def ship(tmp_path, monkeypatch):
     """`ship("01_a", "# Title", ("print(1)",))` writes a shipped lesson. Text is Markdown, and a tuple is code."""
-    checkout, real = tmp_path / "checkout", paths.bundled
-    monkeypatch.setattr(paths, "bundled", lambda name: real(name) if name == "data" else checkout / name)
+    checkout, real = tmp_path / "checkout", files.bundled
+    monkeypatch.setattr(files, "bundled", lambda name: real(name) if name == "data" else checkout / name)
 
     def write(name, *sources):
         cells = [v4.new_markdown_cell(s) if isinstance(s, str) else v4.new_code_cell(*s) for s in sources]

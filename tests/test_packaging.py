@@ -7,7 +7,7 @@ from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
 
 from course_utils import __version__
-from course_utils.study.install import PADDLENLP
+from course_utils.cli.install.steps import PADDLENLP
 
 if sys.version_info >= (3, 11):
     import tomllib
@@ -36,6 +36,7 @@ def test_every_lesson_data_file_template_and_page_is_in_the_wheel():
         for file in ROOT.glob(pattern)
         if file.is_file() and file.suffix not in (".py", ".pyc") and "/." not in file.relative_to(ROOT).as_posix()
     ]
+    needed += ROOT.glob("notebooks/exercises/*.py")
     assert needed and [file for file in needed if file not in carried] == []
 
 

@@ -11,7 +11,8 @@ from copy import deepcopy
 from dataclasses import dataclass
 from typing import Any
 
-from course_utils.exercises.cells import GENERATED_TAG, HEADING_TAG, HEADINGS, fill_exercises, tags
+from course_utils.exercises.cells import GENERATED_TAG, HEADING_TAG, HEADINGS, fill_exercises
+from course_utils.study.notebooks import tags
 
 HASH_KEY = "translation_of"
 

@@ -18,7 +18,7 @@ from pygments.formatters import HtmlFormatter
 from pygments.lexers import PythonLexer
 
 from course_utils.authoring.formulas import mathml
-from course_utils.exercises.cells import NOTES_TAG, tags
+from course_utils.study.notebooks import NOTES_TAG, tags
 
 SLIDE_LINES, LINE_WIDTH, FIGURE_LINES = 19, 95, 12
 MARKDOWN = MarkdownIt("commonmark").enable("table")

@@ -57,21 +57,10 @@ def optimal_widths(lengths: ArrayLike, count: int, *, multiple_of: int = 1) -> l
 
 
 def _add_width(before: np.ndarray, values: np.ndarray, samples: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """One round of the recurrence: the new `cells`, and the best `i` for each `j`.
-
-    The best `i` never falls as `j` rises, so two solved positions bound the search for the one midway. Halving
-    the gap each time takes m log m steps for m distinct lengths, where trying every `i` takes m².
-    """
-    last = len(values) - 1
-    cells, cut = np.zeros_like(before), np.append(np.zeros_like(before), last)
-    for gap in 2 ** np.arange(last.bit_length())[::-1]:
-        j = np.arange(gap, last + 1, 2 * gap)
-        low, high = cut[j - gap], np.minimum(cut[np.minimum(j + gap, last + 1)], j - 1)
-        sizes = high - low + 1
-        starts = sizes.cumsum() - sizes
-        i = np.arange(sizes.sum()) + (low - starts).repeat(sizes)  # every j's candidates, end to end
-        costs = before[i] - values[j].repeat(sizes) * samples[i]
-        least = np.minimum.reduceat(costs, starts)
-        cut[j] = np.minimum.reduceat(np.where(costs == least.repeat(sizes), i, last), starts)
-        cells[j] = least + values[j] * samples[j]
+    """One round of the recurrence: the new `cells`, and the best `i` for each `j`."""
+    cells, cut = np.zeros_like(before), np.zeros_like(before)
+    for j in range(1, len(values)):
+        low = cut[j - 1]  # the best `i` never falls as `j` rises
+        costs = before[low:j] + values[j] * (samples[j] - samples[low:j])
+        cells[j], cut[j] = costs.min(), low + costs.argmin()
     return cells, cut

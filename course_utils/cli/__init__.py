@@ -8,18 +8,11 @@ import os
 import sys
 from collections.abc import Sequence
 
-from course_utils import __version__
-from course_utils.cli import environment, grading, lessons, migration, reading, study
+from course_utils import __version__, runtime
+from course_utils.cli import environment, lessons, migration, reading, study, teaching, training
 from course_utils.errors import CourseError
 
-MODULES = (
-    environment,
-    lessons,
-    reading,
-    migration,
-    study,
-    grading,
-)
+MODULES = (environment, lessons, reading, training, migration, study, teaching)
 
 
 def build_parser() -> argparse.ArgumentParser:
@@ -53,9 +46,11 @@ def dispatch(parser: argparse.ArgumentParser, argv: Sequence[str] | None = None)
     except BrokenPipeError:  # as after `| head`, which has all that it wanted
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return 141
-    except (CourseError, OSError) as error:
+    except (CourseError, OSError, KeyboardInterrupt) as error:
+        if runtime.under_msrun():
+            raise  # a worker that leaves in good order would first wait for the others, who wait for it
+        if isinstance(error, KeyboardInterrupt):
+            print("course: interrupted", file=sys.stderr)
+            return 130
         print(f"course: {error}", file=sys.stderr)
         return 1
-    except KeyboardInterrupt:
-        print("course: interrupted", file=sys.stderr)
-        return 130

@@ -42,9 +42,9 @@ def register(commands: Any) -> None:
 def start(args: argparse.Namespace) -> int:
     """Open the course, with whatever could be set up."""
     from course_utils import data
-    from course_utils.study.copies import prepare_workspace
-    from course_utils.study.install import set_up
-    from course_utils.study.lab import open_lab
+    from course_utils.cli.install.steps import set_up
+    from course_utils.cli.workspace.copies import prepare_workspace
+    from course_utils.cli.workspace.lab import open_lab
 
     set_language(args.lang)
     workspace = find_workspace(args.workspace)
@@ -65,15 +65,15 @@ def start(args: argparse.Namespace) -> int:
 
 def setup(args: argparse.Namespace) -> int:
     """Get what is missing, and fail if anything still is."""
-    from course_utils.study.install import set_up
+    from course_utils.cli.install.steps import set_up
 
     return int(not set_up(args.offline))
 
 
 def doctor(args: argparse.Namespace) -> int:
     """Print each finding as it comes. Warnings do not fail the command."""
-    from course_utils.study.doctor import examine
-    from course_utils.study.probes import PROBES
+    from course_utils.cli.install.doctor import examine
+    from course_utils.cli.install.probes import PROBES
 
     workspace, failed = find_workspace(args.workspace), False
     for name in PROBES:
@@ -87,7 +87,7 @@ def doctor(args: argparse.Namespace) -> int:
 def fetch(args: argparse.Namespace) -> None:
     """Show the terms of each download, and where it went."""
     from course_utils import data
-    from course_utils.study.install import terms
+    from course_utils.cli.install.steps import terms
 
     for name in dict.fromkeys(data.resource(name).name for name in args.names):  # a wrong name stops all, at once
         print(terms(name), flush=True)

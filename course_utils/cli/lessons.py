@@ -35,9 +35,9 @@ def _save_folder(text: str, workspace: Path | None) -> Path:
 
 def run(args: argparse.Namespace) -> int:
     """Run each lesson, go on after a failure, and fail if any did."""
+    from course_utils.cli.workspace.execute import run_notebook
     from course_utils.data import scale
     from course_utils.study.notebooks import write_notebook
-    from course_utils.study.runner import run_notebook
 
     set_language(args.lang)
     lang = language()

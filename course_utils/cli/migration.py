@@ -40,7 +40,7 @@ def register(commands: Any) -> None:
 
 def migrate(args: argparse.Namespace) -> None:
     """Convert and prove, saying which step is under way."""
-    from course_utils.parity import TOLERANCE
+    from course_utils.weights.parity import TOLERANCE
     from course_utils.weights.saved_models import check_new_folder, open_model
 
     check_new_folder(args.out)
@@ -58,7 +58,7 @@ def migrate(args: argparse.Namespace) -> None:
 def verify(args: argparse.Namespace) -> None:
     """Print every check, and fail if one does."""
     from course_utils import runtime
-    from course_utils.parity import TOLERANCE
+    from course_utils.weights.parity import TOLERANCE
     from course_utils.with_mindspore import exported
 
     report = exported.verify(args.folder, args.tolerance or TOLERANCE, args.mindir)

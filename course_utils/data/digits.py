@@ -13,11 +13,10 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from course_utils import paths
 from course_utils.data.scales import scale
 from course_utils.data.transfer import cached
 from course_utils.errors import CourseError
-from course_utils.files import replacing
+from course_utils.files import cache_folder, replacing
 
 if TYPE_CHECKING:
     import numpy as np
@@ -81,7 +80,7 @@ def digits_folder() -> Path:
         "small": ("a sample of MNIST", SMALL_COUNTS, _small_files),
         "full": ("MNIST", FULL_COUNTS, _full_files),
     }[size]
-    folder = paths.home() / "digits" / size
+    folder = cache_folder() / "digits" / size
     expected = {folder / name: length for name, length in _file_sizes(train, test).items()}
     folder.parent.mkdir(parents=True, exist_ok=True)
     # A second notebook waits here, so that no file is replaced while the first one reads it.

@@ -10,14 +10,13 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from course_utils import paths
 from course_utils.data.registry import CORE_DATASETS, resources
 from course_utils.data.respelling import as_in_passage
 from course_utils.data.scales import pick
 from course_utils.data.tables import JSON_LINES, Record, cell_text, is_missing, json_items, named, read_table
 from course_utils.data.transfer import split_file
 from course_utils.errors import CourseError
-from course_utils.files import PathLike
+from course_utils.files import PathLike, bundled
 
 COLUMNS = {
     "context": (
@@ -127,7 +126,7 @@ def qa_file(source: PathLike) -> Path:
     if name == "sample":
         if split not in ("train", "dev"):
             raise CourseError("The bundled sample has two splits: sample:train and sample:dev.")
-        return paths.bundled("data") / f"sample_{split}.json"
+        return bundled("data") / f"sample_{split}.json"
     if name in resources():
         if resources()[name].task != "qa":
             raise CourseError(f"{resources()[name].title} is not a reading-comprehension dataset.")

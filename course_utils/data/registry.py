@@ -8,9 +8,8 @@ from dataclasses import dataclass, field
 from functools import cache
 from pathlib import Path
 
-from course_utils import paths
 from course_utils.errors import CourseError
-from course_utils.files import checksum
+from course_utils.files import bundled, cache_folder, checksum
 
 BASE_MODEL = "bert-base-chinese"
 CORE_DATASETS = ("mnist", "cmrc2018")
@@ -49,7 +48,7 @@ class Resource:
     @property
     def folder(self) -> Path:
         """Its place in the cache."""
-        return paths.home() / ("models" if self.hub else "datasets") / self.name
+        return cache_folder() / ("models" if self.hub else "datasets") / self.name
 
     def is_cached(self) -> bool:
         """Whether all its files are there. They only get their names once their checksums hold."""
@@ -59,7 +58,7 @@ class Resource:
 @cache
 def resources() -> dict[str, Resource]:
     """Everything in the registry, by name."""
-    entries = json.loads((paths.bundled("data") / "registry.json").read_text(encoding="utf-8"))
+    entries = json.loads((bundled("data") / "registry.json").read_text(encoding="utf-8"))
     return {
         name: Resource(name=name, **{**entry, "files": tuple(RemoteFile(**file) for file in entry["files"])})
         for name, entry in entries.items()

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import importlib.util
 import random
-import re
 from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
@@ -12,6 +11,7 @@ from pathlib import Path
 from course_utils.data.labelled import LabelledText, deduplicate, hold_out, load_texts
 from course_utils.data.questions import Example, lesson_examples
 from course_utils.data.registry import Resource, resources
+from course_utils.data.sentences import sentence_spans
 from course_utils.data.transfer import split_file
 from course_utils.errors import CourseError
 from course_utils.files import PathLike, read_text
@@ -56,9 +56,9 @@ def sentence_pairs(examples: Iterable[Example], seed: int = 0) -> list[LabelledT
     """
     rng, rows = random.Random(seed), []
     for example in examples:
-        sentences = list(re.finditer(r"\S.*?(?:[。！？!?]+[”’」』]*|\.(?=\s)|$)", example.context, re.MULTILINE))
-        right = [s[0] for s in sentences if s.start() <= example.start and example.end <= s.end()]
-        wrong = [s[0] for s in sentences if not any(answer in s[0] for answer in example.answers)]
+        sentences = {span: example.context[slice(*span)].strip() for span in sentence_spans(example.context)}
+        right = [text for (start, end), text in sentences.items() if start <= example.start and example.end <= end]
+        wrong = [text for text in sentences.values() if text and not any(answer in text for answer in example.answers)]
         if right and wrong:
             rows += [LabelledText(example.question, 1, right[0]), LabelledText(example.question, 0, rng.choice(wrong))]
     return rows

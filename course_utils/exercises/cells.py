@@ -9,17 +9,11 @@ from typing import Any
 
 from course_utils.errors import CourseError
 from course_utils.exercises.definitions import BUILT_IN, Exercise, Question, Sheet, load_sheet
-from course_utils.messages import LANGUAGES, N_, translate
+from course_utils.messages import N_, translate
+from course_utils.study.notebooks import NOTES_HEADING, NOTES_INVITATION, NOTES_TAG, tags
 
-HEADING_TAG, GENERATED_TAG, ANSWER_TAG, NOTES_TAG = "exercises", "generated", "answer", "notes"
+HEADING_TAG, GENERATED_TAG, ANSWER_TAG = "exercises", "generated", "answer"
 HEADINGS = ("## Exercises", "## 练习")
-NOTES_HEADING = N_("### My notes")
-NOTES_INVITATION = N_("*Double-click here, and write what you learnt or what puzzled you. Your check-in quotes it.*")
-
-
-def tags(cell: Any) -> list[str]:
-    """A cell's tags."""
-    return list(cell.get("metadata", {}).get("tags", []))
 
 
 def answer_cell_id(name: str) -> str:
@@ -86,7 +80,7 @@ def _cells(sheet: Sheet, lang: str, checked: bool) -> Iterator[Any]:
 
 
 def fill_exercises(notebook: Any, lesson: str, lang: str = "en", folder: Path = BUILT_IN) -> None:
-    """Replace what stands between the exercise heading and the next `## ` heading, and stamp the lesson's number.
+    """Replace what stands between the exercise heading and the next `## ` heading, and list it in the metadata.
 
     A teacher's own `folder` is private, so its cells call no checker.
     """
@@ -97,19 +91,16 @@ def fill_exercises(notebook: Any, lesson: str, lang: str = "en", folder: Path = 
         raise CourseError(f"Lesson {lesson} needs a Markdown cell that is exactly `{HEADINGS[0]}`.")
     end = next((i for i in headings if i > start), len(cells))
     earlier = {cell.source: cell for cell in cells[start + 1 : end] if cell.cell_type == "code"}
-    section = list(_cells(load_sheet(lesson, folder), lang, checked=folder == BUILT_IN))
+    sheet = load_sheet(lesson, folder)
+    section = list(_cells(sheet, lang, checked=folder == BUILT_IN))
     for cell in section:
         if cell.cell_type == "code" and cell.source in earlier:
             cell.outputs, cell.execution_count = earlier[cell.source].outputs, earlier[cell.source].execution_count
     cells[start + 1 : end] = section
     cells[start].metadata["tags"] = sorted({*tags(cells[start]), HEADING_TAG})
     notebook.metadata.setdefault("course", {})
-    notebook.metadata["course"]["lesson"] = lesson
-
-
-def learner_notes(notebook: Any) -> str:
-    """What the learner wrote in the notes cell, without our heading and invitation."""
-    text = "\n\n".join(cell.source for cell in notebook.cells if NOTES_TAG in tags(cell))
-    for ours in (translate(part, lang) for part in (NOTES_HEADING, NOTES_INVITATION) for lang in LANGUAGES):
-        text = text.replace(ours, "")
-    return text.strip()
+    notebook.metadata["course"].update(
+        lesson=lesson,
+        exercises=[exercise.id for exercise in sheet.exercises],
+        questions=[question.id for question in sheet.questions],
+    )

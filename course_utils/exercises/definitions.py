@@ -14,9 +14,10 @@ from textwrap import dedent
 from typing import Any
 
 from course_utils.errors import CourseError
+from course_utils.files import bundled
 from course_utils.messages import _
 
-BUILT_IN = Path(__file__).parent
+BUILT_IN = bundled("notebooks") / "exercises"
 
 
 def tidy(code: str) -> str:
@@ -77,7 +78,14 @@ class Exercise:
     @property
     def known_mistakes(self) -> list[Mistake]:
         """The wrong answers that have a hint, a planted bug among them."""
-        return [*([self.stub] if isinstance(self.stub, Mistake) else []), *self.mistakes]
+        return [self.stub, *self.mistakes] if isinstance(self.stub, Mistake) else list(self.mistakes)
+
+    @property
+    def raised_on_purpose(self) -> set[str]:
+        """The kinds of error that the solution's own `raise` statements name."""
+        errors = [node.exc for node in ast.walk(ast.parse(self.solution_code)) if isinstance(node, ast.Raise)]
+        classes = [error.func if isinstance(error, ast.Call) else error for error in errors if error]
+        return {ast.unparse(name).rpartition(".")[2] for name in classes}
 
     def is_untouched(self, cell: str) -> bool:
         """Whether `cell` still holds the stub, whatever its comments, imports and top-level calls."""

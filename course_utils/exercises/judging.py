@@ -7,15 +7,15 @@ import json
 import unicodedata
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from textwrap import indent
 from typing import Any
 
 import numpy as np
 
 from course_utils.errors import CourseError
+from course_utils.exercises.calling import Raised, TookTooLong, define, load_frameworks, outcomes
 from course_utils.exercises.definitions import Exercise, Question, tidy
-from course_utils.exercises.running import Raised, TookTooLong, define, load_frameworks, outcomes
 from course_utils.exercises.values import encode, plain, same, show
 from course_utils.messages import N_, _
 
@@ -70,8 +70,7 @@ class Trial:
         self.cases = sorted(drawn, key=lambda case: len(json.dumps(encode(case))))
         self.expected = self._judged(self.run(define(exercise.solution_code, exercise.id)))
         for outcome in self.expected:
-            meant = "raise" in exercise.solution_code
-            if isinstance(outcome, Raised) and not (meant and outcome.kind in exercise.solution_code):
+            if isinstance(outcome, Raised) and outcome.kind not in exercise.raised_on_purpose:
                 raise CourseError(f"{exercise.id}: the solution itself gives {describe(outcome)}")
 
     def run(self, answer: Callable[..., Any]) -> list[Any]:
@@ -120,9 +119,11 @@ class Trial:
 
     def _arguments(self, case: tuple[Any, ...]) -> str:
         exercise = self.exercise
-        function = define(tidy(exercise.call), "call") if exercise.call else define(exercise.solution_code, exercise.id)
-        signature = inspect.signature(function)
-        named = list(signature.bind(*[None] * bool(exercise.call), *case).arguments.items())[bool(exercise.call) :]
+        if exercise.call:
+            function = partial(define(tidy(exercise.call), "call"), None)  # its first argument is the answer
+        else:
+            function = define(exercise.solution_code, exercise.id)
+        named = inspect.signature(function).bind(*case).arguments.items()
         return "\n".join(_labelled(f"{name} =", show(value)) for name, value in named)
 
     def judge(self, results: Sequence[Any]) -> Verdict:

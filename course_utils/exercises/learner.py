@@ -5,20 +5,16 @@ from __future__ import annotations
 import linecache
 import sys
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from course_utils.errors import CourseError
 from course_utils.exercises.definitions import Exercise, Question, find
+from course_utils.exercises.judging import NOT_ATTEMPTED, PASSED, Trial, Verdict, judge_choice
 from course_utils.messages import _
-
-if TYPE_CHECKING:  # `judging` loads NumPy, which `course progress` can't wait for
-    from course_utils.exercises.judging import Verdict
+from course_utils.study.progress import record_attempt
 
 
 def _announce(key: str, name: str, verdict: Verdict) -> None:
-    from course_utils.exercises.judging import NOT_ATTEMPTED, PASSED
-    from course_utils.study.progress import record_attempt
-
     print(verdict.report(name))
     if verdict.status != NOT_ATTEMPTED:
         try:
@@ -29,8 +25,6 @@ def _announce(key: str, name: str, verdict: Verdict) -> None:
 
 def check(key: str, answer: Callable[..., Any]) -> None:
     """Run `answer` on edge cases and fresh random inputs, and say how it compares with the solution."""
-    from course_utils.exercises.judging import NOT_ATTEMPTED, Trial, Verdict
-
     exercise = find(key, Exercise)
     # A planted bug runs without an error, so only the calling cell's text shows that nobody has touched it.
     if exercise.is_untouched("".join(linecache.getlines(sys._getframe(1).f_code.co_filename))):
@@ -43,7 +37,5 @@ def check(key: str, answer: Callable[..., Any]) -> None:
 
 def quiz(key: str, choice: str) -> None:
     """Say whether the option with the letter `choice` is right, and why."""
-    from course_utils.exercises.judging import judge_choice
-
     question = find(key, Question)
     _announce(key, question.id, judge_choice(question, choice))

@@ -7,8 +7,8 @@ runtime.load_paddle()
 
 from course_utils.migrate.comparing import compare
 from course_utils.migrate.folders import migrate_folder
+from course_utils.migrate.gradients import Training
 from course_utils.migrate.pairing import copy_weights
-from course_utils.migrate.training import Training
-from course_utils.parity import Check, Report
+from course_utils.weights.parity import Check, Report
 
 __all__ = ["Check", "Report", "Training", "compare", "copy_weights", "migrate_folder"]

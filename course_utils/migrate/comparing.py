@@ -8,12 +8,12 @@ from typing import Any
 from mindspore import nn
 
 from course_utils.migrate import causes
+from course_utils.migrate.gradients import Training, compare_training
 from course_utils.migrate.kinds import ADVICE, drop_rate
 from course_utils.migrate.layers import WHOLE, compare_layers
 from course_utils.migrate.pairing import Pair, pair_layers
 from course_utils.migrate.tracing import as_arrays, restoring, training_without_dropout
-from course_utils.migrate.training import Training, compare_training
-from course_utils.parity import TOLERANCE, Check, Report
+from course_utils.weights.parity import TOLERANCE, Check, Report
 
 
 def _stray_dropouts(pairs: list[Pair]) -> list[Check]:

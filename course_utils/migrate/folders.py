@@ -16,8 +16,8 @@ from course_utils.errors import CourseError
 from course_utils.files import PathLike, replacing, write_json
 from course_utils.migrate.comparing import compare
 from course_utils.migrate.tracing import record
-from course_utils.parity import TOLERANCE, Report
 from course_utils.weights import Arrays, Config
+from course_utils.weights.parity import TOLERANCE, Report
 from course_utils.weights.saved_models import SavedModel, check_new_folder, open_model
 from course_utils.with_mindspore import exported
 

@@ -15,7 +15,7 @@ from course_utils.migrate import causes
 from course_utils.migrate.kinds import describe, kind_of, telling_settings
 from course_utils.migrate.pairing import Pair
 from course_utils.migrate.tracing import Call, map_tensors, record, tensors_in, to_numpy
-from course_utils.parity import PILED_UP, Check, measure, worst
+from course_utils.weights.parity import PILED_UP, Check, measure, worst
 
 WHOLE = "(model)"  # the name of the outermost layer, whose path is empty
 TANH_GAP = 1.1e-4

@@ -7,9 +7,9 @@ from functools import lru_cache
 
 import numpy as np
 
+from course_utils.data.sentences import SENTENCE_END
 from course_utils.qa.tokens import Tokens
 
-SENTENCE_END = re.compile(r"(?:[。！？!?\n]|\.(?=\s))+[”’」』）)]*")
 CLAUSE_END = re.compile(r"[，；;,]")
 LONGEST_SENTENCE = 96  # tokens
 # An answer often follows the sentence that names its subject, and sometimes precedes it.

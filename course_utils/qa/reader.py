@@ -10,12 +10,12 @@ import numpy as np
 from tqdm import tqdm
 
 from course_utils.data import Example
+from course_utils.data.sentences import SENTENCE_END
 from course_utils.display import marked
 from course_utils.errors import CourseError
 from course_utils.qa.decoding import Span, best_spans
 from course_utils.qa.features import naming
 from course_utils.qa.metrics import Scores, evaluate
-from course_utils.qa.packing import SENTENCE_END
 from course_utils.qa.tokens import Tokenizer
 from course_utils.qa.windows import Reading, Window, make_windows, pad_windows
 

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from course_utils.batching import pad
 from course_utils.errors import CourseError
 from course_utils.qa.packing import LONGEST_SENTENCE, lookup, pack, sentence_bounds, sentence_scores
 from course_utils.qa.tokens import Tokenizer, Tokens
@@ -124,8 +125,6 @@ def make_windows(
 
 def pad_windows(windows: Sequence[Window], pad_id: int = 0, width: int | None = None) -> tuple[np.ndarray, np.ndarray]:
     """`input_ids` and `token_type_ids`, int64 of shape (windows, width); by default as wide as the longest."""
-    shape = (len(windows), width or max(map(len, windows)))
-    ids, types = np.full(shape, pad_id, dtype=np.int64), np.zeros(shape, dtype=np.int64)
-    for row, window in enumerate(windows):
-        ids[row, : len(window)], types[row, : len(window)] = window.input_ids, window.token_type_ids
+    ids = pad([window.input_ids for window in windows], pad_id, width=width)
+    types = pad([window.token_type_ids for window in windows], 0, width=width)
     return ids, types

@@ -1,1 +1,1 @@
-"""The learner's and the teacher's side of the course: set-up, the workspace, progress and grading."""
+"""What the learner has done: the lessons, the progress record, the camp plan and check-ins."""

@@ -17,10 +17,9 @@ import mistune
 
 from course_utils import __version__, runtime
 from course_utils.errors import CourseError
-from course_utils.exercises.cells import learner_notes
 from course_utils.files import replacing
 from course_utils.messages import _, language
-from course_utils.study.notebooks import read_notebook
+from course_utils.study.notebooks import learner_notes, read_notebook
 from course_utils.study.plan import Day
 from course_utils.study.privacy import scrub
 from course_utils.study.progress import Progress

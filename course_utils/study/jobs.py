@@ -1,19 +1,48 @@
-"""Running a launcher such as `msrun` from a notebook, so that it cannot hang or leave workers behind."""
+"""Starting other programs, such as `msrun` from a notebook, so that none can hang or leave workers behind."""
 
 from __future__ import annotations
 
+import os
 import socket
 import subprocess
+import sysconfig
 import tempfile
 import time
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
+from pathlib import Path
 
 import psutil
 
 from course_utils.errors import CourseError
 from course_utils.files import PathLike
-from course_utils.study.children import child_environment
+
+PATH_SETTINGS = ("COURSE_HOME", "COURSE_MODEL", "COURSE_DATA_MIRROR")
+
+
+def child_environment(**settings: str) -> dict[str, str]:
+    """The environment for a process that starts in another folder, and must still find what this one finds."""
+    env = {**os.environ, **settings}
+    for name in PATH_SETTINGS:
+        if env.get(name) and "://" not in env[name]:
+            env[name] = str(Path(env[name]).expanduser().absolute())
+    # Lessons call `msrun` and `course`, which are not on the PATH if the environment was never activated.
+    env["PATH"] = os.pathsep.join(filter(None, [sysconfig.get_path("scripts"), env.get("PATH")]))
+    checkout = Path(__file__).absolute().parents[2]
+    if (checkout / "notebooks").is_dir() and (checkout / "pyproject.toml").is_file():  # it may not be installed
+        env["PYTHONPATH"] = os.pathsep.join(filter(None, [str(checkout), env.get("PYTHONPATH")]))
+    return env
+
+
+def kill_trees(processes: Iterable[psutil.Process]) -> None:
+    """Kill these processes and all that they started. Killing a group would miss workers, which have their own."""
+    doomed = list(processes)
+    for process in list(doomed):
+        with suppress(psutil.NoSuchProcess):
+            doomed += process.children(recursive=True)
+    for process in doomed:
+        with suppress(psutil.NoSuchProcess):
+            process.kill()
 
 
 def free_port() -> int:
@@ -26,7 +55,7 @@ def free_port() -> int:
 def run_job(command: Sequence[str], folder: PathLike, seconds: float = 600, **settings: str) -> str:
     """Run a command in `folder` with further environment variables, and return what it printed.
 
-    However it ends, the processes that it started end too. Killing its group would miss them: each has its own.
+    However it ends, the processes that it started end too.
     """
     env = child_environment(OMP_NUM_THREADS="1", PYTHONIOENCODING="utf-8", **settings)  # the workers share the cores
     with tempfile.TemporaryFile() as log:
@@ -39,9 +68,7 @@ def run_job(command: Sequence[str], folder: PathLike, seconds: float = 600, **se
                 with suppress(psutil.NoSuchProcess):
                     started.update(job.children(recursive=True))
         finally:
-            for process in (job, *started):
-                with suppress(psutil.NoSuchProcess):
-                    process.kill()
+            kill_trees([job, *started])  # `started` has those whose parent is gone
             job.wait()
         log.seek(0)
         printed = log.read().decode("utf-8", errors="replace")

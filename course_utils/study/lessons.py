@@ -2,33 +2,36 @@
 
 from __future__ import annotations
 
-import json
-import re
+from collections.abc import Sequence
+from dataclasses import dataclass
 from pathlib import Path
 
-from course_utils import paths
+from course_utils import files
 from course_utils.errors import CourseError
 from course_utils.messages import LANGUAGES, _
-
-# Every way in which a lesson reaches the base model.
-MODEL_CALLS = re.compile(r"\b(load_reader|open_reader|weights\.load_checkpoint|base_model_folder|Base\.at)\(")
+from course_utils.study.notebooks import parse_notebook
 
 
 def edition_folder(lang: str = "en", root: Path | None = None) -> Path:
     """Where one language's notebooks are, under a workspace or else among the shipped ones."""
-    root = root or paths.bundled("notebooks")
+    root = root or files.bundled("notebooks")
     return root if lang == "en" else root / lang
+
+
+def number_of(file: Path) -> str:
+    """A lesson's number, from its notebook's name."""
+    return file.name.partition("_")[0]
 
 
 def lesson_files(lang: str = "en", root: Path | None = None) -> dict[str, Path]:
     """Lesson number ("07") -> notebook, in order. The other edition stands in for a lesson that `lang` lacks."""
-    files = {}
+    notebooks = {}
     # Only the shipped names count: a learner's "07_x-Copy1.ipynb" is not lesson 07.
     for shipped in sorted(edition_folder().glob("[0-9][0-9]_*.ipynb")):
         candidates = (edition_folder(edition, root) / shipped.name for edition in (lang, *LANGUAGES))
         if found := next((file for file in candidates if file.is_file()), None):
-            files[shipped.name[:2]] = found
-    return files
+            notebooks[number_of(shipped)] = found
+    return notebooks
 
 
 def lesson_number(text: str) -> str:
@@ -44,11 +47,11 @@ def lesson_number(text: str) -> str:
 
 def lesson_file(text: str, lang: str = "en", root: Path | None = None) -> Path:
     """The notebook of one lesson."""
-    number, files = lesson_number(text), lesson_files(lang, root)
-    if number not in files:
+    number, notebooks = lesson_number(text), lesson_files(lang, root)
+    if number not in notebooks:
         message = _("{folder} has no lesson {lesson}. `course start` copies the lessons there.")
         raise CourseError(message.format(folder=root, lesson=number))
-    return files[number]
+    return notebooks[number]
 
 
 def language_of(file: Path) -> str:
@@ -56,11 +59,29 @@ def language_of(file: Path) -> str:
     return file.parent.name if file.parent.name in LANGUAGES else "en"
 
 
+@dataclass(frozen=True)
+class Lesson:
+    """A shipped lesson's title, and what its notebook declares under `course` in its metadata."""
+
+    title: str
+    exercises: Sequence[str] = ()
+    questions: Sequence[str] = ()
+    needs_model: bool = False
+
+
+def describe(file: Path) -> Lesson:
+    """What a shipped notebook says of itself."""
+    notebook = parse_notebook(file.read_text(encoding="utf-8"))
+    heading = notebook["cells"][0]["source"].partition("\n")[0]
+    declared = notebook["metadata"].get("course", {})
+    return Lesson(
+        title=heading.lstrip("# ").removeprefix(number_of(file)).lstrip(" ·"),
+        exercises=declared.get("exercises", ()),
+        questions=declared.get("questions", ()),
+        needs_model=declared.get("needs_model", False),
+    )
+
+
 def lessons_needing_the_model() -> list[str]:
     """The numbers of the lessons that load bert-base-chinese, by itself or under the reader."""
-
-    def code(file: Path) -> str:
-        cells = json.loads(file.read_text(encoding="utf-8"))["cells"]
-        return "\n".join("".join(cell["source"]) for cell in cells if cell["cell_type"] == "code")
-
-    return [number for number, file in lesson_files().items() if MODEL_CALLS.search(code(file))]
+    return [number for number, file in lesson_files().items() if describe(file).needs_model]

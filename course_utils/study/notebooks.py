@@ -1,12 +1,35 @@
-"""Reading and writing notebook files."""
+"""Notebook files, and the tags and notes that the course looks for in them."""
 
 from __future__ import annotations
 
+import json
 from pathlib import Path
 from typing import Any
 
 from course_utils.errors import CourseError
 from course_utils.files import read_text, replacing
+from course_utils.messages import LANGUAGES, N_, translate
+
+RESULT_TAG, NOTES_TAG = "result", "notes"
+NOTES_HEADING = N_("### My notes")
+NOTES_INVITATION = N_("*Double-click here, and write what you learnt or what puzzled you. Your check-in quotes it.*")
+
+
+def parse_notebook(text: str) -> dict[str, Any]:
+    """A notebook as plain JSON, with each cell's source as one string.
+
+    nbformat takes longer to import than all of `course progress` takes, and refuses a whole file for one odd cell.
+    """
+    notebook = json.loads(text, strict=False)
+    cells = []
+    for cell in notebook["cells"]:
+        try:
+            cell["source"] = "".join(cell["source"]).replace("\r\n", "\n")
+            cell["metadata"] = dict(cell.get("metadata") or {})
+        except (KeyError, TypeError, ValueError):
+            continue
+        cells.append(cell)
+    return {**notebook, "cells": cells}
 
 
 def read_notebook(file: Path) -> Any:
@@ -34,3 +57,17 @@ def clear_outputs(notebook: Any) -> Any:
         if cell.cell_type == "code":
             cell.outputs, cell.execution_count = [], None
     return notebook
+
+
+def tags(cell: Any) -> list[str]:
+    """A cell's tags."""
+    listed = cell.get("metadata", {}).get("tags")
+    return [str(tag) for tag in listed] if isinstance(listed, list) else []
+
+
+def learner_notes(notebook: Any) -> str:
+    """What the learner wrote in the notes cell, without our heading and invitation."""
+    text = "\n\n".join(cell.source for cell in notebook.cells if NOTES_TAG in tags(cell))
+    for ours in (translate(part, lang) for part in (NOTES_HEADING, NOTES_INVITATION) for lang in LANGUAGES):
+        text = text.replace(ours, "")
+    return text.strip()

@@ -7,10 +7,9 @@ import unicodedata
 from dataclasses import dataclass
 from pathlib import Path
 
-from course_utils import paths
 from course_utils.data.tables import cell_text, read_table
 from course_utils.errors import CourseError
-from course_utils.files import check_input
+from course_utils.files import bundled, check_input
 from course_utils.messages import _, language
 from course_utils.study.lessons import lesson_files
 
@@ -39,7 +38,7 @@ class Day:
 def plan_file(explicit: str | None, workspace: Path) -> Path:
     """The file asked for, or the workspace's own plan, or the shipped one."""
     own = workspace / PLAN_NAME
-    return Path(explicit) if explicit else own if own.is_file() else paths.bundled("data") / PLAN_NAME
+    return Path(explicit) if explicit else own if own.is_file() else bundled("data") / PLAN_NAME
 
 
 def read_plan(file: Path) -> dict[int, Day]:

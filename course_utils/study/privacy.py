@@ -8,7 +8,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from course_utils import paths
+from course_utils.files import cache_folder
 
 LETTER = r"""[^\s'"`<>()\[\]，。；、）]"""
 # A name with spaces in it counts as part of the path when another separator follows.
@@ -24,7 +24,7 @@ ADDRESSES = (
 
 def scrub(text: str, workspace: Path) -> str:
     """`text` with an ellipsis for each absolute path, address and mention of this computer's name."""
-    ours = {str(folder) for folder in (workspace, Path.home(), paths.home(), sys.prefix, tempfile.gettempdir())}
+    ours = {str(folder) for folder in (workspace, Path.home(), cache_folder(), sys.prefix, tempfile.gettempdir())}
     folders = [rf"{re.escape(folder)}(?![a-z0-9]){TAIL}" for folder in sorted(ours, key=len)[::-1] if len(folder) > 3]
     host = re.escape(socket.gethostname().split(".")[0] or "localhost")
     machine = rf"(?<![a-z0-9_.-])(?:[a-z0-9_.-]+@)?{host}(?:\.[a-z0-9-]+)*(?![a-z0-9])"

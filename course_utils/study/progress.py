@@ -18,12 +18,12 @@ from datetime import datetime
 from pathlib import Path
 from typing import Any
 
+from course_utils import runtime
 from course_utils.errors import CourseError
 from course_utils.messages import _
 from course_utils.study.workspace import RECORDS, find_workspace
 
 VERSION = 1
-RESULT_TAG = "result"
 SCHEMA = f"""
     BEGIN IMMEDIATE;
     CREATE TABLE IF NOT EXISTS attempts (item TEXT NOT NULL, passed INTEGER NOT NULL, time TEXT NOT NULL);
@@ -54,7 +54,7 @@ class Progress:
 
     def run_of(self, cell: Mapping[str, Any]) -> CellRun | None:
         """The learner's run that left this saved cell, if one did."""
-        return self.runs.get(_cell_key("".join(cell["source"]), cell.get("execution_count")))
+        return self.runs.get(_cell_key(cell["source"], cell.get("execution_count")))
 
 
 def _cell_key(source: str, execution_count: int | None) -> str:
@@ -90,9 +90,8 @@ def _database(workspace: Path) -> Iterator[sqlite3.Connection]:
 
 
 def is_recording() -> bool:
-    """Whether this is the learner at work, rather than `course run` or pytest and the kernels that nbval starts."""
-    under_test = "PYTEST_CURRENT_TEST" in os.environ
-    return os.environ.get("COURSE_PROGRESS", "off" if under_test else "on").lower() != "off"
+    """Whether this is the learner at work. `course run` and the tests set `COURSE_PROGRESS=off`."""
+    return os.environ.get("COURSE_PROGRESS", "on").lower() != "off"
 
 
 def record_attempt(item: str, passed: bool) -> None:
@@ -106,15 +105,14 @@ def record_run(workspace: Path, source: str, execution_count: int | None) -> Non
     """Note that a cell has just run in this process. Only a digest of its code is kept."""
     loaded = {name: getattr(sys.modules.get(module), "__version__", "") for name, module in LIBRARIES.items()}
     versions = {"Python": platform.python_version(), **{name: str(text) for name, text in loaded.items() if text}}
-    on_ascend = "MindSpore" in versions and os.environ.get("COURSE_DEVICE", "").lower() == "ascend"
-    setup = {"device": "Ascend" if on_ascend else "CPU", "versions": versions}
+    setup = {"device": runtime.device() if "MindSpore" in versions else "CPU", "versions": versions}
     with _database(workspace) as database:
         row = (_cell_key(source, execution_count), _now(), json.dumps(setup))
         database.execute("INSERT OR REPLACE INTO runs VALUES (?, ?, ?)", row)
 
 
-def watch_cells(shell: Any) -> None:
-    """Note each cell that an IPython shell runs inside a workspace.
+def load_ipython_extension(shell: Any) -> None:
+    """Note each cell that a notebook runs inside a workspace. `runtime.setup` has IPython call this, once.
 
     The lessons are seeded, so a learner's outputs can equal ours to the byte. Only this record tells them apart.
     """
@@ -126,7 +124,7 @@ def watch_cells(shell: Any) -> None:
                 record_run(workspace, result.info.raw_cell, result.execution_count)
 
     inside = Path.cwd().resolve().is_relative_to(workspace) and (workspace / RECORDS).is_dir()
-    if shell is not None and inside and is_recording():
+    if inside and is_recording():
         shell.events.register("post_run_cell", after_cell)
 
 

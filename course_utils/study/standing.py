@@ -2,17 +2,14 @@
 
 from __future__ import annotations
 
-import json
-import re
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from course_utils.exercises.cells import tags
-from course_utils.exercises.definitions import load_sheet
 from course_utils.messages import language
 from course_utils.study import lessons
-from course_utils.study.progress import RESULT_TAG, Progress
+from course_utils.study.notebooks import RESULT_TAG, parse_notebook, tags
+from course_utils.study.progress import Progress
 
 
 @dataclass(frozen=True)
@@ -49,18 +46,16 @@ def result_cells(cells: list[Any]) -> list[Any]:
 def own_results(cells: list[Any], progress: Progress) -> list[Any]:
     """The result cells, if each shows the learner's own run. A spare copy of one that was never run does no harm."""
     shown = [cell for cell in result_cells(cells) if cell["outputs"] and progress.run_of(cell)]
-    sources = {"".join(cell["source"]) for cell in shown}
-    return shown if all("".join(cell["source"]) in sources for cell in result_cells(cells)) else []
-
-
-def _cells(file: Path) -> list[Any]:
-    # Plain JSON, because importing nbformat would take longer than all the rest of `course progress`.
-    return list(json.loads(file.read_bytes())["cells"])
+    sources = {cell["source"] for cell in shown}
+    return shown if all(cell["source"] in sources for cell in result_cells(cells)) else []
 
 
 def _is_own_run(file: Path, progress: Progress) -> bool:
+    if not progress.runs:
+        return False
     try:
-        return bool(progress.runs and own_results(_cells(file), progress))
+        notebook = parse_notebook(file.read_text(encoding="utf-8-sig"))
+        return bool(own_results(notebook["cells"], progress))
     except (OSError, ValueError, KeyError, TypeError, AttributeError):  # missing or damaged
         return False
 
@@ -68,15 +63,14 @@ def _is_own_run(file: Path, progress: Progress) -> bool:
 def standings(workspace: Path, progress: Progress) -> dict[str, Standing]:
     """Every lesson by its number, with its title in the current language."""
     found = {}
-    for lesson, shipped in lessons.lesson_files(language()).items():
-        heading = "".join(_cells(shipped)[0]["source"]).split("\n")[0]
+    for number, shipped in lessons.lesson_files(language()).items():
+        lesson = lessons.describe(shipped)
         copies = (lessons.edition_folder(lang, workspace) / shipped.name for lang in (language(), *lessons.LANGUAGES))
-        sheet = load_sheet(lesson)
-        found[lesson] = Standing(
-            lesson,
-            re.sub(r"^#\s*\d+\s*·?\s*", "", heading),
-            next((file for file in dict.fromkeys(copies) if _is_own_run(file, progress)), None),
-            {item.id: f"{lesson}.{item.id}" in progress.passed for item in sheet.exercises},
-            {item.id: f"{lesson}.{item.id}" in progress.passed for item in sheet.questions},
+        found[number] = Standing(
+            lesson=number,
+            title=lesson.title,
+            own_run=next((file for file in dict.fromkeys(copies) if _is_own_run(file, progress)), None),
+            exercises={name: f"{number}.{name}" in progress.passed for name in lesson.exercises},
+            questions={name: f"{number}.{name}" in progress.passed for name in lesson.questions},
         )
     return found

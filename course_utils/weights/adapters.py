@@ -8,11 +8,11 @@ from typing import Any
 
 from safetensors.numpy import save
 
-from course_utils import data, paths
+from course_utils import data
 from course_utils.errors import CourseError
-from course_utils.files import PathLike, checksum, read_json, replacing, write_json
+from course_utils.files import PathLike, bundled, checksum, read_json, replacing, write_json
 from course_utils.qa import Reading
-from course_utils.weights.checkpoint import Arrays, Checkpoint
+from course_utils.weights.checkpoint import LORA_SCALE, Arrays, Checkpoint
 from course_utils.weights.folders import base_model_folder, load_checkpoint, weight_files
 from course_utils.weights.formats import read_arrays
 
@@ -54,7 +54,7 @@ class SavedReader:
     layers: int
     reading: Reading
     adapter: Arrays = field(repr=False)
-    lora_scale: float = 2.0
+    lora_scale: float = LORA_SCALE
     history: list[dict[str, Any]] = field(default_factory=list)  # one entry for each training run
 
     @property
@@ -81,7 +81,7 @@ class SavedReader:
 
 def shipped_reader_folder() -> Path:
     """Where the course's own reader is."""
-    return paths.bundled("data") / "reader"
+    return bundled("data") / "reader"
 
 
 def open_reader(folder: PathLike | None = None) -> SavedReader:

@@ -12,6 +12,17 @@ from course_utils.errors import CourseError
 
 Arrays = dict[str, np.ndarray]
 TOKEN_TYPES = "embeddings.token_type_embeddings.weight"
+LORA_SCALE = 2.0  # how much of a LoRA pair's product is added to its layer's weight
+
+
+def plain_name(name: str) -> str:
+    """A weight's name as checkpoints have it: without the "bert." or "ernie." of a model with a head."""
+    return re.sub(r"^(bert|ernie)\.", "", name)
+
+
+def starts_afresh(name: str) -> bool:
+    """Whether a reader must learn a weight that pre-training did not provide: its head, and the match types."""
+    return plain_name(name).startswith(("classifier.", TOKEN_TYPES))
 
 
 @dataclass(frozen=True)
@@ -93,7 +104,7 @@ class Checkpoint:
         head = {"classifier.weight": weight, "classifier.bias": np.zeros(outputs, np.float32)}
         return replace(self, arrays={**self.arrays, **head})
 
-    def with_adapter(self, adapter: Mapping[str, np.ndarray], lora_scale: float = 2.0) -> Checkpoint:
+    def with_adapter(self, adapter: Mapping[str, np.ndarray], lora_scale: float = LORA_SCALE) -> Checkpoint:
         """With trained arrays put in, and each LoRA pair merged: `weight + lora_scale * lora_A @ lora_B`."""
         arrays = dict(self.arrays)
         for name, stored in adapter.items():

@@ -10,7 +10,7 @@ from pathlib import Path
 from course_utils import data
 from course_utils.errors import CourseError
 from course_utils.files import PathLike, read_json
-from course_utils.weights.checkpoint import Arrays, Checkpoint, Config
+from course_utils.weights.checkpoint import Arrays, Checkpoint, Config, plain_name
 from course_utils.weights.formats import read_arrays
 
 WEIGHT_FILES = ("model*.safetensors", "model_state*.pdparams", "pytorch_model*.bin")
@@ -69,7 +69,7 @@ def _standard_names(stored: Arrays) -> Arrays:
     from_torch = any(".attention.self." in name for name in stored)
     arrays = {}
     for name, array in stored.items():
-        name = re.sub(r"^(bert|ernie)\.", "", name)
+        name = plain_name(name)
         if from_torch:
             for theirs, ours in HUGGING_FACE_NAMES:
                 name = name.replace(theirs, ours)

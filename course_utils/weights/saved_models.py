@@ -24,6 +24,7 @@ class SavedModel:
     task: str
     reading: Reading | None = None
     labels: dict[str, str] = field(default_factory=dict)  # by class number
+    is_migrated: bool = False
 
     def how_to_read(self) -> Reading:
         """The reading, or an error if the model can't answer questions."""

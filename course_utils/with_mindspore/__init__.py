@@ -5,20 +5,22 @@ from course_utils import runtime
 runtime.load_mindspore()  # threads and the device must be chosen before the imports below load MindSpore
 
 from course_utils.with_mindspore.bert import arrays_of, build_model, logits_function, make_reader, named_parameters
-from course_utils.with_mindspore.records import int32_schema, read_records, write_records
-from course_utils.with_mindspore.training import AdamW, ClassLoss, SpanLoss, TrainStep
+from course_utils.with_mindspore.lora import add_lora
+from course_utils.with_mindspore.records import read_records, write_records
+from course_utils.with_mindspore.step import AdamW, SpanLoss, TrainStep
+from course_utils.with_mindspore.trainer import train_reader
 
 __all__ = [
     "AdamW",
-    "ClassLoss",
     "SpanLoss",
     "TrainStep",
+    "add_lora",
     "arrays_of",
     "build_model",
-    "int32_schema",
     "logits_function",
     "make_reader",
     "named_parameters",
     "read_records",
+    "train_reader",
     "write_records",
 ]

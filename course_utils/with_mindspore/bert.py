@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Callable, Iterator
 from functools import partial
 
@@ -12,7 +11,7 @@ from mindspore import Tensor, nn, ops
 
 from course_utils.errors import CourseError
 from course_utils.qa import LogitsFunction, Reader, Reading, Tokenizer
-from course_utils.weights import Arrays, Checkpoint, Config
+from course_utils.weights import Arrays, Checkpoint, Config, plain_name
 
 MASKED = -1e4  # PaddleNLP's value; -1e9 would overflow float16
 
@@ -227,7 +226,7 @@ def named_parameters(model: nn.Cell) -> Iterator[tuple[str, ms.Parameter, bool]]
     renamed = {"gamma": "weight", "beta": "bias", "embedding_table": "weight"}
     # Not `parameter.name`, which changes whenever the model is put inside another Cell.
     for path, parameter in model.parameters_and_names():
-        layer, _, kind = re.sub(r"^(bert|ernie)\.", "", path).rpartition(".")
+        layer, _, kind = plain_name(path).rpartition(".")
         yield f"{layer}.{renamed.get(kind, kind)}", parameter, kind == "weight"
 
 

@@ -18,9 +18,9 @@ from safetensors.numpy import load, save
 
 from course_utils.errors import CourseError
 from course_utils.files import PathLike, checksum, is_utf8_path, read_json, write_json
-from course_utils.parity import PILED_UP, TOLERANCE, Check, Report, measure
 from course_utils.qa import Reading
 from course_utils.weights import Arrays, Checkpoint, Config
+from course_utils.weights.parity import PILED_UP, TOLERANCE, Check, Report, measure
 from course_utils.weights.saved_models import MIGRATED, SavedModel
 from course_utils.with_mindspore.bert import build_model, named_parameters
 
@@ -100,7 +100,7 @@ def open_exported(folder: PathLike) -> SavedModel:
         config = Config(**read_json(_intact(path, CONFIG)))
         checkpoint = Checkpoint(config, arrays, tuple(text.split("\n")[:-1]), manifest["lower_case"])
         reading = Reading(**manifest["reading"]) if manifest["reading"] else None
-        return SavedModel(checkpoint, manifest["task"], reading, manifest["labels"])
+        return SavedModel(checkpoint, manifest["task"], reading, manifest["labels"], is_migrated=True)
     except (KeyError, TypeError) as error:
         raise CourseError(f"{path / MIGRATED} is damaged: {error!r}.") from None
 

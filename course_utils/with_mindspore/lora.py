@@ -6,6 +6,7 @@ import mindspore as ms
 import numpy as np
 from mindspore import Parameter, Tensor, nn, ops
 
+from course_utils.weights import LORA_SCALE, starts_afresh
 from course_utils.with_mindspore.bert import named_parameters
 
 
@@ -26,12 +27,7 @@ class LoRADense(nn.Cell):
         return (self.times_transposed(rows, self.weight) + self.bias + change).reshape(x.shape[:-1] + (-1,))
 
 
-def starts_afresh(name: str) -> bool:
-    """Whether a weight is one that pre-training did not provide: the head's, or the token types."""
-    return name.startswith("classifier.") or "token_type_embeddings" in name
-
-
-def add_lora(model: nn.Cell, rank: int = 16, scale: float = 2.0, seed: int = 0) -> None:
+def add_lora(model: nn.Cell, rank: int = 16, scale: float = LORA_SCALE, seed: int = 0) -> None:
     """Give each dense layer of the encoder a LoRA pair. Only these, the head and the token types stay trainable."""
     for name, parameter, _ in named_parameters(model):
         parameter.requires_grad = starts_afresh(name)

@@ -22,11 +22,6 @@ Schema = dict[str, dict[str, Any]]  # MindRecord's own: {"token_ids": {"type": "
 Batch = Union[Mapping[str, Any], Sequence[Any]]  # its columns, by name or in order; each has one entry a sample
 
 
-def int32_schema(names: Iterable[str]) -> Schema:
-    """Fields of whole numbers, of any length."""
-    return {name: {"type": "int32", "shape": [-1]} for name in names}
-
-
 def _cast(value: Any, field: dict[str, Any]) -> Any:
     """One sample's value as the field wants it. Nothing may be lost on the way, except a float's last digits."""
     if kind := {"string": str, "bytes": bytes}.get(field["type"]):

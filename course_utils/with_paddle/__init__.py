@@ -5,17 +5,7 @@ from course_utils import runtime
 runtime.load_paddle()  # threads and kernels must be chosen before the imports below load Paddle
 
 from course_utils.with_paddle.bert import arrays_of, build_model, logits_function, make_reader
-from course_utils.with_paddle.lora import LoRALinear, add_lora
-from course_utils.with_paddle.runs import train_reader
-from course_utils.with_paddle.training import Trainer
+from course_utils.with_paddle.lora import add_lora
+from course_utils.with_paddle.trainer import train_reader
 
-__all__ = [
-    "LoRALinear",
-    "Trainer",
-    "add_lora",
-    "arrays_of",
-    "build_model",
-    "logits_function",
-    "make_reader",
-    "train_reader",
-]
+__all__ = ["add_lora", "arrays_of", "build_model", "logits_function", "make_reader", "train_reader"]

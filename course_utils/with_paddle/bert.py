@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from dataclasses import asdict
 
 import numpy as np
@@ -11,14 +10,9 @@ from paddlenlp import transformers
 
 from course_utils.errors import CourseError
 from course_utils.qa import LogitsFunction, Reader, Reading, Tokenizer
-from course_utils.weights import Arrays, Checkpoint
+from course_utils.weights import Arrays, Checkpoint, plain_name
 
 HEADS = {"bare": "Model", "qa": "ForQuestionAnswering", "classification": "ForSequenceClassification"}
-
-
-def plain_name(name: str) -> str:
-    """A parameter's name as checkpoints have it."""
-    return re.sub(r"^(bert|ernie)\.", "", name)
 
 
 def build_model(checkpoint: Checkpoint, task: str = "qa", dropout: float = 0.0) -> paddle.nn.Layer:

@@ -6,6 +6,8 @@ import numpy as np
 import paddle
 from paddle import nn
 
+from course_utils.weights import LORA_SCALE, starts_afresh
+
 
 class LoRALinear(nn.Layer):
     """`x @ (weight + scale * lora_A @ lora_B) + bias`. `lora_B` starts at zero, so at first nothing changes."""
@@ -40,10 +42,10 @@ class FrozenLayerNorm(nn.Layer):
         return nn.functional.layer_norm(x, self.weight.shape, weight, self.bias, self.epsilon)
 
 
-def add_lora(model: nn.Layer, rank: int = 16, scale: float = 2.0, seed: int = 0) -> None:
+def add_lora(model: nn.Layer, rank: int = 16, scale: float = LORA_SCALE, seed: int = 0) -> None:
     """Give each linear layer of the encoder a LoRA pair. Only these, the head and the token types stay trainable."""
     for name, parameter in model.named_parameters():
-        parameter.stop_gradient = not (name.startswith("classifier.") or "token_type_embeddings" in name)
+        parameter.stop_gradient = not starts_afresh(name)
     rng = np.random.default_rng(seed)
     for parent in model.base_model.encoder.sublayers():
         for name, child in list(parent.named_children()):

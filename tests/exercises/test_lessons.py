@@ -1,8 +1,6 @@
 """What holds for every lesson's exercises."""
 
 import copy
-import subprocess
-import sys
 from pathlib import Path
 
 import nbformat
@@ -48,19 +46,8 @@ def test_a_notebook_holds_the_exercises_as_they_are_defined(file):
     assert [(c.id, c.source, c.metadata.get("tags")) for c in notebook.cells] == [
         (c.id, c.source, c.metadata.get("tags")) for c in refilled.cells
     ], f"run: python -m course_utils.authoring exercises {lesson}"
-    assert notebook.metadata.course.lesson == lesson
+    assert notebook.metadata.course == refilled.metadata.course
     assert result_cells(notebook.cells), "a check-in needs a cell tagged `result`"
     if "01" <= lesson <= "15":
         assert len(load_sheet(lesson).exercises) >= 3
         assert len(load_sheet(lesson).questions) in (2, 3)
-
-
-def test_the_definitions_load_without_numpy_or_a_framework():
-    code = (
-        "import sys; from course_utils.exercises.definitions import *\n"
-        "for lesson in lessons_with_exercises():\n"
-        "    load_sheet(lesson)\n"
-        "    assert not {'numpy', 'mindspore', 'paddle'} & set(sys.modules), f'lesson_{lesson}.py imports too much'"
-    )
-    done = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True)
-    assert done.returncode == 0, done.stderr

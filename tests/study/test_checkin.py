@@ -11,7 +11,7 @@ from bs4 import BeautifulSoup
 from nbclient import NotebookClient
 from nbformat import v4
 
-from course_utils import paths
+from course_utils import files
 from course_utils.cli import main
 from course_utils.exercises.cells import fill_exercises
 from course_utils.study.notebooks import clear_outputs, read_notebook, write_notebook
@@ -55,9 +55,9 @@ def finished(tmp_path_factory):
 @pytest.fixture
 def workspace(finished, tmp_path, monkeypatch):
     """That workspace afresh. The course ships the very same outputs, as a seeded lesson would."""
-    shipped, bundled = tmp_path / "shipped", paths.bundled
+    shipped, bundled = tmp_path / "shipped", files.bundled
     write_notebook(shipped / NAME, read_notebook(finished / NAME))
-    monkeypatch.setattr(paths, "bundled", lambda name: shipped if name == "notebooks" else bundled(name))
+    monkeypatch.setattr(files, "bundled", lambda name: shipped if name == "notebooks" else bundled(name))
     monkeypatch.setenv("COURSE_WORKSPACE", str(finished))
     saved = shutil.copytree(finished, tmp_path / "saved")
     yield finished

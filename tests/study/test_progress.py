@@ -28,9 +28,8 @@ def test_a_pass_is_kept_and_shown_with_the_next_step(workspace, capsys):
     assert "00  not run  exercises 1/1  questions 0/1" in out and "Next: run lesson 00" in out
 
 
-@pytest.mark.parametrize("setting", ["off", None])
-def test_course_run_and_pytest_record_nothing(workspace, monkeypatch, setting):
-    monkeypatch.setenv("COURSE_PROGRESS", setting) if setting else monkeypatch.delenv("COURSE_PROGRESS")
+def test_with_progress_off_nothing_is_recorded(workspace, monkeypatch):
+    monkeypatch.setenv("COURSE_PROGRESS", "off")
     quiz("00.version_conflict", "B")
     assert main(["progress"]) == 0
     assert not workspace.exists()

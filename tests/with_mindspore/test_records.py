@@ -30,7 +30,9 @@ def column(records, path, name="ids"):
 def test_every_sample_comes_back_in_order_whatever_the_chunks(records, tmp_path_factory, batches, chunk_size):
     path, samples = tmp_path_factory.mktemp("rows") / "a.mindrecord", [ids for batch in batches for ids in batch]
     named = ({"ids": batch} for batch in batches)
-    assert records.write_records(path, named, records.int32_schema(["ids"]), chunk_size=chunk_size) == len(samples)
+    assert records.write_records(path, named, {"ids": {"type": "int32", "shape": [-1]}}, chunk_size=chunk_size) == len(
+        samples
+    )
     assert column(records, path) == samples
 
 

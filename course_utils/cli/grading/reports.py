@@ -1,0 +1,109 @@
+"""What grading leaves: the grades, a summary of what the class missed, and feedback for each student."""
+
+from __future__ import annotations
+
+import csv
+import re
+import unicodedata
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from itertools import groupby
+from pathlib import Path
+
+from course_utils.cli.grading.marking import Grade
+from course_utils.errors import CourseError
+from course_utils.exercises.judging import FAILED, NOT_ATTEMPTED, PASSED, Verdict
+from course_utils.files import read_text, replacing
+from course_utils.messages import LANGUAGES, N_, _, translate
+
+GRADE_COLUMNS = (N_("student"), N_("lesson"), N_("score"), N_("out of"), N_("file"), N_("problems"))
+SUMMARY_COLUMNS = (N_("exercise"), N_("passed"), N_("failed"), N_("not attempted"), N_("most common hint"))
+
+
+@dataclass(frozen=True)
+class Outputs:
+    """The three places that one `--out` names."""
+
+    grades: Path
+    summary: Path
+    feedback: Path
+
+    @classmethod
+    def beside(cls, file: Path) -> Outputs:
+        """The places for `file`, unless writing there would destroy something other than earlier grades."""
+        if file.suffix.lower() != ".csv":
+            raise CourseError(_("--out must name a .csv file, such as grades.csv."))
+        outputs = cls(file, file.with_name(f"{file.stem}-summary.csv"), file.with_name(f"{file.stem}-feedback"))
+        for path, columns in ((outputs.grades, GRADE_COLUMNS), (outputs.summary, SUMMARY_COLUMNS)):
+            headers = tuple(",".join(translate(column, lang) for column in columns) for lang in LANGUAGES)
+            if path.exists() and path.stat().st_size and not read_text(path).startswith(headers):
+                raise CourseError(_("{file} exists and holds something else. Choose another name.").format(file=path))
+        return outputs
+
+
+def _printable(text: str) -> str:
+    return "".join(c if c == "\n" or unicodedata.category(c) not in ("Cc", "Cs") else " " for c in text)
+
+
+def as_text(text: str) -> str:
+    """A cell that a spreadsheet leaves alone: an apostrophe goes before what it would run, or turn into a number."""
+    text = _printable(text).replace("\n", " ")
+    seen = unicodedata.normalize("NFKC", text).strip()
+    is_altered = re.fullmatch(r"[\d.][\d\s.,:/%eE+\-年月日]*", seen) and not re.fullmatch(r"[1-9]\d{0,10}", seen)
+    return f"'{text}" if seen.startswith(("=", "+", "-", "@")) or is_altered else text
+
+
+def _write_csv(file: Path, rows: Iterable[Sequence[str | int]]) -> None:
+    # Without the byte-order mark, Chinese Excel reads the file as GBK.
+    with replacing(file) as scratch, scratch.open("w", encoding="utf-8-sig", newline="") as stream:
+        csv.writer(stream).writerows([as_text(cell) if isinstance(cell, str) else cell for cell in row] for row in rows)
+
+
+def _advice(verdict: Verdict) -> str:
+    """The hint, or else a reason of one line, such as why an option is wrong."""
+    return verdict.hint or ("" if "\n" in verdict.details else verdict.details)
+
+
+def summarise(grades: Sequence[Grade]) -> list[tuple[str, int, int, int, str]]:
+    """A row for each exercise and question, with the most missed first."""
+    verdicts: dict[str, list[Verdict]] = defaultdict(list)
+    for grade in grades:
+        for name, verdict in grade.verdicts.items():
+            verdicts[f"{grade.lesson}.{name}"].append(verdict)
+    rows = []
+    for key, found in verdicts.items():
+        counts = Counter(verdict.status for verdict in found)
+        hints = Counter(_advice(v) for v in found if v.status == FAILED)
+        hint = next((text for text, _count in hints.most_common() if text), "")
+        rows.append((key, counts[PASSED], counts[FAILED], counts[NOT_ATTEMPTED], hint))
+    return sorted(rows, key=lambda row: -(row[2] + row[3]))
+
+
+def _feedback(student: str, grades: Iterable[Grade]) -> str:
+    blocks = [student]
+    for grade in grades:
+        if grade.lesson:
+            heading = _("Lesson {lesson}: {score} of {count} ({file})")
+            blocks.append(heading.format(**vars(grade), score=grade.score, count=len(grade.verdicts)))
+        blocks += [*grade.problems, *(verdict.report(name) for name, verdict in grade.verdicts.items())]
+    return _printable("\n\n".join(blocks)) + "\n"
+
+
+def write_reports(grades: Sequence[Grade], outputs: Outputs) -> None:
+    """Write all three. The grades have a column of ones and zeros for each exercise and question."""
+    keys = list(dict.fromkeys((g.lesson, name) for g in sorted(grades, key=lambda g: g.lesson) for name in g.verdicts))
+    rows: list[Sequence[str | int]] = [[*map(_, GRADE_COLUMNS), *map(".".join, keys)]]
+    for g in grades:
+        points = [int(g.verdicts[name].status == PASSED) if lesson == g.lesson else "" for lesson, name in keys]
+        lesson, count = (int(g.lesson), len(g.verdicts)) if g.lesson else ("", "")
+        rows.append([g.student, lesson, g.score, count, g.file, " ".join(g.problems), *points])
+    _write_csv(outputs.grades, rows)
+    _write_csv(outputs.summary, [list(map(_, SUMMARY_COLUMNS)), *summarise(grades)])
+    used: Counter[str] = Counter()
+    for student, theirs in groupby(grades, lambda grade: grade.student):
+        stem = re.sub(r'[<>:"/\\|?*\n]', "_", _printable(student))[:60]
+        used[stem.casefold()] += 1
+        repeat = f"~{used[stem.casefold()]}" if used[stem.casefold()] > 1 else ""
+        with replacing(outputs.feedback / f"{stem}{repeat}.txt") as scratch:
+            scratch.write_text(_feedback(student, theirs), encoding="utf-8-sig")

@@ -1,0 +1,79 @@
+"""The bubblewrap command that shows students' code the system and Python, read-only, and nothing else."""
+
+from __future__ import annotations
+
+import shutil
+import site
+import subprocess
+import sys
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+
+import course_utils
+from course_utils.errors import CourseError
+from course_utils.files import bundled
+from course_utils.messages import _
+
+SCRATCH = "/scratch"
+PACKAGE = Path(course_utils.__file__).absolute().parent
+SYSTEM = ("/usr", "/bin", "/lib", "/lib64", "/etc/ld.so.cache", "/etc/alternatives", "/sys/devices/system/cpu")
+HARMLESS = ("calling.py", "values.py")  # of `exercises`, the two files that hold neither solutions nor scoring
+
+
+def _python_folders() -> Iterator[Path]:
+    prefixes, program = {Path(sys.prefix), Path(sys.base_prefix)}, Path(sys.executable)
+    while program.is_symlink():
+        program = program.parent / program.readlink()
+        prefixes.add(program.parent.parent)
+    # Not the whole prefix, which may be the teacher's home or project.
+    yield from (prefix / part for prefix in prefixes for part in ("bin", "lib", "lib64", "pyvenv.cfg"))
+    yield from site_folders()
+
+
+def site_folders() -> list[Path]:
+    """The folders of installed packages that this process uses."""
+    return [Path(folder) for folder in (*site.getsitepackages(), site.getusersitepackages()) if folder in sys.path]
+
+
+def _mounts(private: Iterable[Path]) -> list[str]:
+    wanted = {*map(Path, SYSTEM), *_python_folders(), PACKAGE, bundled("data").absolute()}
+    visible = {path for path in wanted if path.exists()}
+    copies = {PACKAGE, *(folder / PACKAGE.name for folder in site_folders())}
+    # The scoring, the hints and, in an installed package, the sheets with their solutions.
+    telling = ("exercises", "locale", "bundled/notebooks")
+    secrets = {Path.home(), *private, *(copy / part for copy in copies for part in telling)}
+    hidden = {
+        root / secret.resolve().relative_to(root.resolve())
+        for secret in secrets
+        for root in visible
+        if secret.is_dir() and root.resolve() in secret.resolve().parents
+    }
+    visible |= {PACKAGE / "exercises" / name for name in HARMLESS}
+    arguments = []
+    for path in sorted(visible | hidden, key=lambda path: path.parts):  # a folder before what is inside it
+        if path in hidden:
+            arguments += ["--tmpfs", str(path)]
+        elif next((above for above in path.parents if above in visible | hidden), None) not in visible:
+            arguments += ["--ro-bind", str(path), str(path)]
+    arguments += ["--proc", "/proc", "--dev", "/dev", "--tmpfs", "/dev/shm", "--tmpfs", SCRATCH, "--chdir", SCRATCH]
+    return arguments + [word for path in (*hidden, "/dev", "/") for word in ("--remount-ro", str(path))]
+
+
+def sandbox_command(private: Iterable[Path]) -> list[str]:
+    """The words to put before a command, once they are seen to work here. No folder in `private` can be read."""
+    program = shutil.which("bwrap") if sys.platform == "linux" else None
+    reason = _("bubblewrap is not installed") if sys.platform == "linux" else _("this is not Linux")
+    if program:
+        command = [program, "--unshare-all", "--unshare-user", "--uid", "1000", "--gid", "1000", "--cap-drop", "ALL"]
+        command += ["--as-pid-1", "--die-with-parent", "--new-session", "--hostname", "sandbox", *_mounts(private)]
+        if b"--disable-userns" in subprocess.run([program, "--help"], capture_output=True).stdout:
+            command.append("--disable-userns")
+        probe = subprocess.run([*command, sys.executable, "-S", "-c", ""], capture_output=True, env={})
+        if probe.returncode == 0:
+            return command
+        reason = " ".join(probe.stderr.decode(errors="replace").split())[:200]
+    message = _(
+        "Students' code needs a sandbox, and there is none: {reason}.\nUse Linux, or WSL 2 on Windows, with "
+        "`sudo apt install bubblewrap`. If you trust every submission with your files, add --no-sandbox."
+    )
+    raise CourseError(message.format(reason=reason))

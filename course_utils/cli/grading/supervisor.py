@@ -1,0 +1,162 @@
+"""The grader's side of a worker process: it sends a job, and believes nothing that comes back but plain values."""
+
+from __future__ import annotations
+
+import json
+import os
+import socket
+import subprocess
+import sys
+import tempfile
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import IO, Any
+
+import psutil
+
+from course_utils.cli.grading import worker
+from course_utils.cli.grading.sandbox import PACKAGE, SCRATCH, site_folders
+from course_utils.errors import CourseError
+from course_utils.exercises.calling import Raised
+from course_utils.exercises.values import decode
+from course_utils.messages import _
+from course_utils.study.jobs import kill_trees
+
+CRASHED = "crashed"
+STARTUP_SECONDS = 300
+FRAMEWORK_BYTES, FRAMEWORK_SECONDS = 2**30, 5  # allowances where each job has to load the frameworks itself
+
+
+@dataclass(frozen=True)
+class Setup:
+    """What workers load, and how they are confined. `sandbox` is empty with `--no-sandbox`."""
+
+    sandbox: Sequence[str]
+    frameworks: Sequence[str] = ()
+    imports: Sequence[str] = ()
+    memory: int = 2**30
+
+
+def _kill(process: subprocess.Popen[bytes]) -> None:
+    if process.poll() is None:
+        kill_trees([psutil.Process(process.pid)])
+        process.wait()
+
+
+class Supervisor:
+    """Runs one job at a time, each in a new process. This way works on every system."""
+
+    def __init__(self, setup: Setup) -> None:
+        self.setup = setup
+        self.process: subprocess.Popen[bytes] | None = None
+        self.closed = False
+
+    def _start(self, mode: str, folder: str, **streams: Any) -> subprocess.Popen[bytes]:
+        setup = self.setup
+        scratch = SCRATCH if setup.sandbox else folder
+        # Built afresh, since the teacher's own environment may hold tokens and passwords.
+        env = {name: os.environ[name] for name in ("PATH", "SYSTEMROOT", "LD_LIBRARY_PATH") if name in os.environ}
+        env |= dict.fromkeys(("HOME", "USERPROFILE", "TMPDIR", "TEMP"), scratch)
+        env |= dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "PYTHONUTF8", "PYTHONDONTWRITEBYTECODE"), "1")
+        env |= {"USER": "student", "MPLBACKEND": "agg", "COURSE_PROGRESS": "off"}
+        env["PYTHONPATH"] = os.pathsep.join(map(str, [PACKAGE.parent, *site_folders()]))
+        settings = {**vars(setup), "sandbox": None, "isolated": bool(setup.sandbox)}
+        command = [*setup.sandbox, sys.executable, "-m", worker.__name__, mode, json.dumps(settings)]
+        self.process = subprocess.Popen(command, env=env, cwd=folder, **streams)
+        return self.process
+
+    def _execute(self, job: IO[bytes], result: IO[bytes], seconds: float) -> str:
+        loads = len(self.setup.frameworks)
+        with tempfile.TemporaryDirectory(prefix="course-grade-") as folder:
+            process = self._start("once", folder, stdin=job, stdout=result, stderr=subprocess.DEVNULL)
+            try:
+                root = psutil.Process(process.pid)
+                return worker.supervise(
+                    lambda: process.poll() is None,
+                    lambda: [root, *root.children(recursive=True)],
+                    seconds + loads * FRAMEWORK_SECONDS,
+                    lambda: self.setup.memory,
+                    loads * FRAMEWORK_BYTES,
+                )
+            finally:
+                _kill(process)
+
+    def run(self, job: dict[str, Any]) -> list[Any] | str:
+        """The job's outcomes, or the reason why there are none: a limit's name, or `CRASHED`."""
+        if self.closed:
+            return CRASHED
+        with tempfile.TemporaryFile() as job_file, tempfile.TemporaryFile() as result_file:
+            job_file.write(json.dumps(job).encode())
+            job_file.seek(0)
+            if (ending := self._execute(job_file, result_file, job["seconds"])) != worker.FINISHED:
+                return ending
+            result_file.seek(0)
+            try:
+                entries = json.loads(result_file.read(worker.MAX_FILE_BYTES))[: len(job["cases"])]
+                return [
+                    decode(entry["value"]) if "value" in entry else Raised(*(str(t)[:300] for t in entry["raised"]))
+                    for entry in entries
+                ]
+            except Exception:  # the student's code could have written anything
+                return CRASHED
+
+    def close(self) -> None:
+        """End the worker and whatever it started."""
+        self.closed = True
+        if self.process:
+            _kill(self.process)
+
+
+class ForkingSupervisor(Supervisor):
+    """Keeps a server that has the frameworks loaded, and that forks for each job. Linux only."""
+
+    def __init__(self, setup: Setup) -> None:
+        super().__init__(setup)
+        self._launch()
+
+    def _launch(self) -> None:
+        self.folder = tempfile.TemporaryDirectory(prefix="course-grade-")
+        self.log = tempfile.TemporaryFile()  # noqa: SIM115
+        self.line, theirs = socket.socketpair(type=socket.SOCK_SEQPACKET)
+        self.ready = False
+        with theirs:
+            self._start("serve", self.folder.name, stdin=theirs, stdout=self.log, stderr=self.log)
+
+    def _release(self) -> None:
+        if self.process:
+            _kill(self.process)
+        self.line.close()
+        self.log.close()
+        self.folder.cleanup()
+
+    def _receive(self, seconds: float) -> str:
+        try:
+            self.line.settimeout(seconds)
+            return self.line.recv(64).decode()
+        except OSError:
+            return ""
+
+    def _execute(self, job: IO[bytes], result: IO[bytes], seconds: float) -> str:
+        if not self.ready and not self._receive(STARTUP_SECONDS):
+            self.log.seek(0)
+            last_words = self.log.read().decode(errors="replace").strip().rpartition("\n")[2]
+            raise CourseError(_("Python did not start for grading: {error}").format(error=last_words))
+        self.ready = True
+        with suppress(OSError):  # the server is gone, as the next line finds
+            socket.send_fds(self.line, [str(seconds).encode()], [job.fileno(), result.fileno()])
+        ending = self._receive(worker.WALL_FACTOR * seconds + 30)
+        if not ending and not self.closed:
+            self._release()
+            self._launch()
+        return ending or CRASHED
+
+    def close(self) -> None:
+        """End the server and whatever it started."""
+        self.closed = True
+        self._release()
+
+
+def new_supervisor(setup: Setup) -> Supervisor:
+    """The quickest supervisor that this system allows."""
+    return ForkingSupervisor(setup) if sys.platform == "linux" else Supervisor(setup)

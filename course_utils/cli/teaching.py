@@ -1,0 +1,98 @@
+"""The teacher's tools: `course grade` and `course handout`."""
+
+from __future__ import annotations
+
+import argparse
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from course_utils.cli.arguments import positive
+from course_utils.errors import CourseError
+from course_utils.messages import LANGUAGES, _, language, set_language
+
+if TYPE_CHECKING:
+    from course_utils.exercises.definitions import Sheet
+
+
+def register(commands: Any) -> None:
+    """Add the two commands."""
+    parser = commands.add_parser("grade", help="grade a folder of submitted notebooks")
+    parser.add_argument("folder", metavar="DIR", help="holds a notebook, a folder or a zip for each student")
+    parser.add_argument("--out", metavar="FILE.csv", required=True, help="the summary and feedback go beside it")
+    parser.add_argument("--exercises", metavar="DIR", help="grade your own lesson_NN.py files, not the course's")
+    parser.add_argument("--memory", type=positive, default=1024, metavar="MB", help="for one answer (default: 1024)")
+    parser.add_argument("--no-sandbox", action="store_true", help="run students' code with all your own rights")
+    parser.add_argument("--lang", choices=LANGUAGES, help="of the reports (default: the system's language)")
+    parser.set_defaults(run=grade)
+
+    parser = commands.add_parser("handout", help="make students' notebooks from your own exercises")
+    parser.add_argument("exercises", metavar="DIR", help="holds your lesson_NN.py files")
+    parser.add_argument("--out", metavar="DIR", required=True, help="where the notebooks go")
+    parser.add_argument("--lang", choices=LANGUAGES, help="of the headings (default: the system's language)")
+    parser.set_defaults(run=handout)
+
+
+def _sheets(folder: Path) -> list[Sheet]:
+    from course_utils.exercises.definitions import lessons_with_exercises, load_sheet
+
+    sheets = [sheet for lesson in lessons_with_exercises(folder) if (sheet := load_sheet(lesson, folder)).items]
+    if not sheets:
+        raise CourseError(_("{folder} holds no file such as lesson_01.py with EXERCISES.").format(folder=folder))
+    return sheets
+
+
+def grade(args: argparse.Namespace) -> None:
+    """Grade, write the reports, and print what the class missed most."""
+    from course_utils.cli.grading.marking import grade_all
+    from course_utils.cli.grading.reports import Outputs, summarise, write_reports
+    from course_utils.cli.grading.sandbox import sandbox_command
+    from course_utils.cli.grading.submissions import read_submissions
+    from course_utils.exercises.definitions import BUILT_IN
+
+    set_language(args.lang)
+    folder, out, own = (
+        Path(text).expanduser().resolve() for text in (args.folder, args.out, args.exercises or BUILT_IN)
+    )
+    outputs, sheets = Outputs.beside(out), _sheets(own)
+    sandbox = [] if args.no_sandbox else sandbox_command([folder, own, out.parent])
+    submissions = read_submissions(folder, leave_out=[own, *vars(outputs).values()])
+    if not submissions:
+        raise CourseError(_("{folder} holds no submissions.").format(folder=folder))
+    outputs.feedback.mkdir(parents=True, exist_ok=True)  # better to fail before the work than after it
+    grades = grade_all(submissions, sheets, sandbox, args.memory * 2**20)
+    write_reports(grades, outputs)
+    print(_("Submissions: {count}. Grades: {file}").format(count=len(submissions), file=outputs.grades))
+    print(_("Feedback for each student: {folder}").format(folder=outputs.feedback))
+    print(_("What the class missed: {file}").format(file=outputs.summary))
+    for key, passed, failed, skipped, _hint in summarise(grades)[:5]:
+        if missed := failed + skipped:
+            print(_("  {key}: missed by {missed} of {count}").format(key=key, missed=missed, count=missed + passed))
+    if troubled := {one.student for one in grades if one.problems}:
+        print(_("Submissions that need a look: {count}. See the problems column.").format(count=len(troubled)))
+
+
+def handout(args: argparse.Namespace) -> None:
+    """Write a notebook of stubs for each of the teacher's files, once its solutions and mistakes are seen to work."""
+    from nbformat import v4
+
+    from course_utils.exercises.calling import load_frameworks
+    from course_utils.exercises.cells import HEADINGS, fill_exercises
+    from course_utils.exercises.judging import Trial
+    from course_utils.study.notebooks import write_notebook
+
+    set_language(args.lang)
+    own = Path(args.exercises).expanduser().resolve()
+    files = {Path(args.out).expanduser() / f"exercises_{sheet.lesson}.ipynb": sheet for sheet in _sheets(own)}
+    if existing := next((file for file in files if file.exists()), None):
+        raise CourseError(_("{file} exists already. Remove it, or choose another folder.").format(file=existing))
+    exercises = [exercise for sheet in files.values() for exercise in sheet.exercises]
+    load_frameworks([name for exercise in exercises for name in exercise.frameworks])
+    for exercise in exercises:
+        Trial(exercise).verify()
+    for file, sheet in files.items():
+        kernel = {"name": "python3", "display_name": "Python 3", "language": "python"}
+        heading = v4.new_markdown_cell(HEADINGS[LANGUAGES.index(language())])
+        notebook = v4.new_notebook(cells=[heading], metadata={"kernelspec": kernel})
+        fill_exercises(notebook, sheet.lesson, language(), own)
+        write_notebook(file, notebook)
+        print(file)

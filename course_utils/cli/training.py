@@ -1,0 +1,108 @@
+"""`course train`."""
+
+from __future__ import annotations
+
+import argparse
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from course_utils.cli.arguments import DATA_HELP, chosen_examples, positive
+from course_utils.errors import CourseError
+
+if TYPE_CHECKING:
+    from course_utils.qa import Recipe
+    from course_utils.weights import Base, SavedReader
+
+LOG_LINES = 50
+
+
+def register(commands: Any) -> None:
+    """Add the command."""
+    parser = commands.add_parser("train", help="fine-tune a reader; the same command again resumes")
+    parser.add_argument("data", metavar="DATA", help=DATA_HELP)
+    parser.add_argument("--out", metavar="DIR", required=True, help="a new folder for the reader")
+    origin = parser.add_mutually_exclusive_group()
+    origin.add_argument("--from", dest="reader", metavar="DIR", help="the reader to go on from (default: shipped)")
+    origin.add_argument("--base", metavar="DIR", help="start afresh from a BERT or ERNIE folder, or bert-base-chinese")
+    parser.add_argument("--recipe", choices=("laptop", "published"), default="laptop", help="default: laptop")
+    counts = {
+        "--limit": "train on N randomly drawn questions",
+        "--window": "tokens in a window",
+        "--layers": "keep the first N layers of the base model",
+        "--epochs": "passes over the data",
+        "--batch-size": "windows in a step",
+    }
+    for flag, meaning in counts.items():
+        parser.add_argument(flag, type=positive, metavar="N", help=meaning)
+    parser.add_argument("--lora-rank", type=int, metavar="N", help="0 tunes every weight")
+    parser.add_argument("--rate", type=float, help="the peak learning rate")
+    parser.add_argument("--seed", type=int, default=0, help="decides the order of the data and the new weights")
+    parser.add_argument("--framework", choices=("paddle", "mindspore"), default="paddle", help="default: paddle")
+    parser.add_argument("--device", default="cpu", help="a Paddle device, such as gpu:0 (default: cpu)")
+    parser.set_defaults(run=train)
+
+
+def chosen_training(args: argparse.Namespace, questions: int) -> tuple[Recipe, Base | SavedReader]:
+    """The recipe and the starting point that the flags describe."""
+    from course_utils.data import BASE_MODEL
+    from course_utils.training import default_recipe
+    from course_utils.weights import Base, open_reader
+
+    start: Base | SavedReader
+    if args.base == BASE_MODEL and not Path(BASE_MODEL).is_dir():
+        start = Base.at()
+    elif args.base or (args.recipe == "published" and not args.reader):
+        start = Base.at(args.base)
+    else:
+        start = open_reader(args.reader)
+    recipe = default_recipe(questions, start, args.recipe, args.lora_rank)
+    for name in ("layers", "epochs", "batch_size", "rate", "seed"):
+        if getattr(args, name) is not None:
+            recipe = replace(recipe, **{name: getattr(args, name)})
+    if args.window:
+        recipe = replace(recipe, reading=replace(recipe.reading, length=args.window))
+    return recipe, start
+
+
+def _framework(args: argparse.Namespace) -> Any:
+    """`with_paddle` or `with_mindspore`, on the chosen device."""
+    from course_utils import runtime
+
+    if args.framework == "mindspore":
+        if args.device != "cpu":
+            raise CourseError("--device is for Paddle. For MindSpore, set COURSE_DEVICE=Ascend.")
+        from course_utils import with_mindspore
+
+        return with_mindspore
+    try:
+        runtime.load_paddle().set_device(args.device)
+    except ValueError as error:
+        raise CourseError(f"Paddle can't use the device {args.device!r}: {error}") from None
+    from course_utils import with_paddle
+
+    return with_paddle
+
+
+def train(args: argparse.Namespace) -> None:
+    """Train, showing the loss: on a bar with the time left in a terminal, and in plain lines in a log."""
+    from tqdm import tqdm
+
+    examples = chosen_examples(args.data, args.limit, args.seed)
+    recipe, start = chosen_training(args, len(examples))
+    train_reader = _framework(args).train_reader
+
+    with tqdm(desc="Training", unit="step", disable=None, leave=False) as bar:
+
+        def report(done: int, steps: int, loss: float) -> None:
+            if not bar.disable:
+                if bar.total is None:  # only now is it known where the run resumes
+                    bar.reset(steps)
+                    bar.initial = bar.n = bar.last_print_n = done - 1
+                bar.set_postfix(loss=f"{loss:.2f}", refresh=False)
+                bar.update()
+            elif done in (1, steps) or done % max(steps // LOG_LINES, 1) == 0:
+                print(f"step {done}/{steps} loss {loss:.6f}", flush=True)  # not a message: scripts read it
+
+        run = train_reader(examples, args.out, recipe, start, report).history[-1]
+    print(f"The reader is in {args.out}: {run['steps']:,} steps, {run['tokens']:,} tokens, {run['seconds']:,} s.")

@@ -1,0 +1,1 @@
+"""Behind `course start` and `course run`: copying the lessons, opening JupyterLab, and executing a lesson."""

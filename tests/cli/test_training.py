@@ -1,0 +1,34 @@
+import numpy as np
+import pytest
+
+from course_utils import qa, weights
+from course_utils.cli import build_parser
+from course_utils.cli.training import chosen_training
+
+
+def chosen(*flags, questions=1000):
+    return chosen_training(build_parser().parse_args(["train", "x", "--out=y", *flags]), questions)
+
+
+def test_going_on_from_a_reader_keeps_its_shape(tiny_model_folder, tmp_path):
+    pair = {"encoder.layers.0.linear1.lora_A": np.zeros((32, 4), np.float16)}
+    weights.SavedReader(weights.Base.at(tiny_model_folder), 1, qa.Reading(48), pair).save(tmp_path)
+    recipe, start = chosen("--from", str(tmp_path))
+    assert (recipe.lora_rank, recipe.reading, start.layers) == (4, qa.Reading(48), 1)
+
+
+def test_training_goes_on_from_the_shipped_reader_and_repeats_a_small_file():
+    assert chosen()[1].history == weights.open_reader().history
+    assert [chosen(questions=count)[0].epochs for count in (3, 150, 400)] == [5, 3, 1]
+
+
+def test_the_published_recipe_starts_afresh_and_is_left_as_published():
+    recipe, start = chosen("--recipe=published", questions=3)
+    assert recipe == qa.RECIPES["published"] and isinstance(start, weights.Base)
+
+
+@pytest.mark.parametrize("flag", ["--limit=0", "--batch-size=-2", "--window=wide"])
+def test_a_count_must_be_a_whole_number_above_zero(flag, capsys):
+    with pytest.raises(SystemExit):
+        chosen(flag)
+    assert "not a whole number above 0" in capsys.readouterr().err
