@@ -19,10 +19,9 @@ def load_reader(folder: PathLike | None = None) -> Reader:
     # Imported only now, so that `course --help` does not wait for NumPy.
     from importlib import import_module
     from importlib.util import find_spec
+    from pathlib import Path
 
     from course_utils import weights
-
-    from pathlib import Path
 
     if folder and (Path(folder).expanduser() / "migration.json").is_file():
         exported = import_module("course_utils.with_mindspore.exported")

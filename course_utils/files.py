@@ -14,6 +14,7 @@ from pathlib import Path
 from typing import Any, Union
 
 from course_utils.errors import CourseError
+from course_utils.messages import _
 
 PathLike = Union[str, "os.PathLike[str]"]
 MAX_FILE_BYTES = 500 * 2**20
@@ -35,9 +36,15 @@ def check_input(path: PathLike, limit: int = MAX_FILE_BYTES) -> Path:
     """The path of a user's file, once it is known to exist and to be of a size that we take."""
     file = Path(path).expanduser()
     if not file.is_file():
-        raise CourseError(f"{file} is a folder, not a file." if file.is_dir() else f"There is no file {file}.")
+        raise CourseError(
+            _("{file} is a folder, not a file.", file=file)
+            if file.is_dir()
+            else _("There is no file {file}.", file=file)
+        )
     if file.stat().st_size > limit:
-        raise CourseError(f"{file} is larger than the limit of {limit // 2**20} MB. Split it.")
+        raise CourseError(
+            _("{file} is larger than the limit of {limit} MB. Split it.", file=file, limit=limit // 2**20)
+        )
     return file
 
 
@@ -49,7 +56,12 @@ def check_writable(path: PathLike) -> Path:
         tempfile.TemporaryDirectory(dir=folder, prefix=".partial-").cleanup()
     except OSError as error:
         raise CourseError(
-            f"Can't write {target}, because of {folder}: {error.strerror}. Choose another place."
+            _(
+                "Can't write {target}, because of {folder}: {reason}. Choose another place.",
+                target=target,
+                folder=folder,
+                reason=error.strerror,
+            )
         ) from None
     return target
 
@@ -72,7 +84,7 @@ def read_text(path: PathLike, limit: int = MAX_FILE_BYTES) -> str:
     misread = encoding == "gb18030" and re.search("[\ue000-\uf8ff]", text)
     is_document = text.startswith(("%PDF-", "{\\rtf"))  # these can be pure ASCII
     if misread or is_document or "\0" in text or not encoding.startswith(("utf", "gb")):
-        raise CourseError(f"{file} is not text in UTF-8, GBK or UTF-16. Save it as plain text in UTF-8.")
+        raise CourseError(_("{file} is not text in UTF-8, GBK or UTF-16. Save it as plain text in UTF-8.", file=file))
     return text.replace("\r\n", "\n").replace("\r", "\n")
 
 
@@ -81,7 +93,9 @@ def read_json(path: PathLike) -> Any:
     try:
         return json.loads(read_text(path))
     except json.JSONDecodeError as error:
-        raise CourseError(f"{path}, line {error.lineno}: not valid JSON ({error.msg}).") from None
+        raise CourseError(
+            _("{path}, line {lineno}: not valid JSON ({reason}).", path=path, lineno=error.lineno, reason=error.msg)
+        ) from None
 
 
 @contextmanager

@@ -15,6 +15,7 @@ from pathlib import Path
 from typing import Any
 
 from course_utils.errors import CourseError
+from course_utils.messages import _
 
 _ready: dict[str, Any] = {}
 
@@ -24,7 +25,9 @@ def setup(*frameworks: str, seed: int = 0) -> None:
     import numpy as np
 
     if unknown := set(frameworks) - {"mindspore", "paddle"}:
-        raise CourseError(f"Unknown framework {sorted(unknown)}: choose from 'mindspore' and 'paddle'.")
+        raise CourseError(
+            _("Unknown framework {sorted}: choose from 'mindspore' and 'paddle'.", sorted=sorted(unknown))
+        )
     random.seed(seed)
     np.random.seed(seed)
     if "mindspore" in frameworks:
@@ -86,7 +89,7 @@ def device() -> str:
     asked = os.environ.get("COURSE_DEVICE") or "CPU"
     name = {"cpu": "CPU", "ascend": "Ascend"}.get(asked.lower())
     if name is None:
-        raise CourseError(f"COURSE_DEVICE is {asked!r}. Set it to CPU or Ascend.")
+        raise CourseError(_("COURSE_DEVICE is {asked!r}. Set it to CPU or Ascend.", asked=asked))
     return name
 
 
@@ -100,10 +103,13 @@ def select_ascend(ms: Any) -> None:
     ascend = ms.device_context.ascend
     if not ascend.is_available():
         raise CourseError(
-            "COURSE_DEVICE=Ascend, but MindSpore's Ascend plugin did not load. Install CANN, and source its "
-            "set_env.sh before you start Python; or unset COURSE_DEVICE to use the CPU."
+            _(
+                "COURSE_DEVICE=Ascend, but MindSpore's Ascend plugin did not load. "
+                "Install CANN, and source its set_env.sh before you start Python; or unset COURSE_DEVICE to "
+                "use the CPU."
+            )
         )
-    no_card = "COURSE_DEVICE=Ascend, but no card was found. Check the driver with `npu-smi info`."
+    no_card = _("COURSE_DEVICE=Ascend, but no card was found. Check the driver with `npu-smi info`.")
     try:
         cards = ascend.device_count()
     except RuntimeError as error:  # without a driver or a card, CANN reports a failure and not a count of 0
@@ -116,7 +122,10 @@ def select_ascend(ms: Any) -> None:
             (ms.Tensor([1.0]) + 1).asnumpy()
     except (RuntimeError, TypeError, ValueError) as error:
         raise CourseError(
-            f"Ascend could not run an operator. Check the driver, and that CANN matches MindSpore.\n{_gist(error)}"
+            _(
+                "Ascend could not run an operator. Check the driver, and that CANN matches MindSpore.\n{gist}",
+                gist=_gist(error),
+            )
         ) from error
 
 
@@ -159,8 +168,10 @@ def load_mindspore() -> Any:
     if "mindspore" not in _ready:
         if "paddle" in sys.modules and "mindspore" not in sys.modules:
             raise CourseError(
-                "Paddle is already loaded, and MindSpore can't load after it (both ship libdnnl.so.3). "
-                'Restart Python and begin with runtime.setup("mindspore", "paddle").'
+                _(
+                    "Paddle is already loaded, and MindSpore can't load after it (both ship libdnnl.so.3). "
+                    'Restart Python and begin with runtime.setup("mindspore", "paddle").'
+                )
             )
         target = device()
         _tune()
@@ -175,7 +186,7 @@ def load_mindspore() -> Any:
                 ms.set_device("CPU")
             except RuntimeError as error:  # harmless if the caller's own code has already computed on the CPU
                 if "has been initialized" not in str(error):
-                    raise CourseError("MindSpore is already on another device. Set COURSE_DEVICE to it.") from error
+                    raise CourseError(_("MindSpore is already on another device. Set COURSE_DEVICE to it.")) from error
             # On a CPU the asynchronous launcher only competes with the operators for the same cores.
             ms.runtime.launch_blocking()
         _ready["mindspore"] = ms
@@ -184,6 +195,8 @@ def load_mindspore() -> Any:
 
 def _import_paddle() -> Any:
     """Paddle warns of any `OMP_NUM_THREADS` above 1 as it loads, so it is given its threads just afterwards."""
+    from threadpoolctl import threadpool_limits
+
     count = threads()
     importlib.import_module("numpy")  # first, or Paddle would load it while the setting is 1
     os.environ["OMP_NUM_THREADS"] = "1"
@@ -192,6 +205,7 @@ def _import_paddle() -> Any:
     finally:
         os.environ["OMP_NUM_THREADS"] = str(count)
     paddle.base.core.set_num_threads(count)
+    threadpool_limits(count, "openmp")
     return paddle
 
 
@@ -203,6 +217,6 @@ def load_paddle() -> Any:
             paddle = _import_paddle()
             importlib.import_module("paddlenlp.utils.log").logger.set_level("WARNING")
         except ModuleNotFoundError as error:
-            raise CourseError(f"{error.name} is not installed. Run `course setup`.") from error
+            raise CourseError(_("{name} is not installed. Run `course setup`.", name=error.name)) from error
         _ready["paddle"] = paddle
     return _ready["paddle"]

@@ -2,10 +2,10 @@ import re
 from string import Formatter
 
 import pytest
-from babel.messages.extract import extract_from_dir
 from babel.messages.pofile import read_po
 
 from course_utils import messages
+from course_utils.authoring.catalogue import marked_messages
 from course_utils.errors import CourseError
 from course_utils.exercises import quiz
 from course_utils.messages import N_, _, language, set_language, translate
@@ -56,8 +56,7 @@ def chinese():
 
 
 def test_every_message_with_words_in_it_has_a_chinese_translation(chinese):
-    package = messages.CATALOGUE.parents[3]
-    marked = {message for _file, _line, message, *_rest in extract_from_dir(package)}
+    marked = marked_messages()
     assert "○ {name}: not attempted." in marked
     worded = {message for message in marked if re.search("[A-Za-z]", message)}
     untranslated = [message for message in sorted(worded) if chinese.get(message, message) == message]

@@ -76,3 +76,13 @@ def test_the_command_line_loads_no_heavy_library():
     code = "import sys, course_utils.cli as cli; cli.build_parser(); print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", code], encoding="utf-8").split()
     assert "course_utils.cli.environment" in loaded and not {"numpy", "mindspore", "paddle", "nbformat"} & set(loaded)
+
+
+def test_paddle_loads_without_a_warning_and_with_every_thread():
+    code = (
+        "from course_utils import runtime; runtime.load_paddle(); from threadpoolctl import threadpool_info\n"
+        "print({pool['num_threads'] for pool in threadpool_info() if pool['user_api'] == 'openmp'})"
+    )
+    env = {**os.environ, "OMP_NUM_THREADS": "2"}
+    done = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, env=env)
+    assert done.stdout.strip() == "{2}" and "OMP_NUM_THREADS" not in done.stderr

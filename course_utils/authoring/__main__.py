@@ -8,11 +8,11 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
-from course_utils.authoring import editions, prose_files
+from course_utils.authoring import catalogue, editions, prose_files
 from course_utils.cli import dispatch
 from course_utils.errors import CourseError
 from course_utils.files import read_text
-from course_utils.messages import LANGUAGES
+from course_utils.messages import CATALOGUE, LANGUAGES, _
 from course_utils.study import lessons
 from course_utils.study.notebooks import read_notebook, write_notebook
 
@@ -50,7 +50,7 @@ def export(args: argparse.Namespace) -> None:
     """Write a lesson's prose to a new text file."""
     file, target = lessons.lesson_file(args.number), Path(args.file)
     if target.exists():
-        raise CourseError(f"{target} exists, and may hold a translation. Choose another name.")
+        raise CourseError(_("{target} exists, and may hold a translation. Choose another name.", target=target))
     target.write_text(prose_files.export_prose(read_notebook(file), _known(file)), encoding="utf-8")
 
 
@@ -71,9 +71,18 @@ def exercises(args: argparse.Namespace) -> None:
             _write_chinese(file, _known(file))
 
 
+def messages(args: argparse.Namespace) -> int:
+    """Bring the message catalogue up to date, and list what it lacks."""
+    chinese = catalogue.update(CATALOGUE, catalogue.marked_messages())
+    missing = [english for english, text in chinese.items() if not text]
+    print(*map(repr, missing), sep="\n")
+    print(_("Messages without Chinese: {count}", count=len(missing)))
+    return int(bool(missing))
+
+
 def _need_docs_group() -> None:
     if not all(map(find_spec, ("furo", "latex2mathml", "myst_nb", "sphinx_revealjs"))):
-        raise CourseError("This needs the docs group: begin the command with `uv run --group docs`.")
+        raise CourseError(_("This needs the docs group: begin the command with `uv run --group docs`."))
 
 
 def site(args: argparse.Namespace) -> None:
@@ -81,7 +90,7 @@ def site(args: argparse.Namespace) -> None:
     _need_docs_group()
     from course_utils.authoring.site import build_site
 
-    print("Building the site ...", flush=True)
+    print(_("Building the site ..."), flush=True)
     print(build_site(lessons.edition_folder().parent, Path(args.out)))
 
 
@@ -100,8 +109,10 @@ def slides(args: argparse.Namespace) -> None:
 
 def build_parser() -> argparse.ArgumentParser:
     """The parser for every subcommand."""
-    parser = argparse.ArgumentParser(prog="python -m course_utils.authoring", description="The maintainers' commands.")
-    commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
+    parser = argparse.ArgumentParser(
+        prog="python -m course_utils.authoring", description=_("The maintainers' commands.")
+    )
+    commands = parser.add_subparsers(title=_("commands"), metavar="COMMAND", required=True)
 
     def add(name: str, run: Any, text: str) -> argparse.ArgumentParser:
         command = commands.add_parser(name, help=text)
@@ -112,19 +123,20 @@ def build_parser() -> argparse.ArgumentParser:
         add("editions", refresh_editions, "copy code and outputs into the Chinese edition, and list stale prose"),
         add("exercises", exercises, "refill the exercise sections"),
     ):
-        command.add_argument("numbers", metavar="NN", nargs="*", help="default: all")
+        command.add_argument("numbers", metavar="NN", nargs="*", help=_("default: all"))
     for command in (
         add("export", export, "write a lesson's prose to a text file, to translate"),
         add("import", import_, "read the translated file into the Chinese edition"),
     ):
         command.add_argument("number", metavar="NN")
         command.add_argument("file", metavar="FILE")
+    add("messages", messages, _("bring the message catalogue up to date, and list what it lacks"))
     command = add("site", site, "build the searchable site from the stored outputs")
-    command.add_argument("--out", metavar="DIR", default="_site", help="default: _site")
+    command.add_argument("--out", metavar="DIR", default="_site", help=_("default: _site"))
     command = add("slides", slides, "make one lesson's slides, as a single HTML file")
     command.add_argument("number", metavar="NN")
     command.add_argument("--lang", choices=LANGUAGES, default="en")
-    command.add_argument("--out", metavar="DIR", default="_slides", help="default: _slides")
+    command.add_argument("--out", metavar="DIR", default="_slides", help=_("default: _slides"))
     return parser
 
 

@@ -9,6 +9,7 @@ from markdown_it import MarkdownIt
 
 from course_utils.authoring.editions import Translation, english_hash, match, prose
 from course_utils.errors import CourseError
+from course_utils.messages import _
 
 MARKER = re.compile(r"^@@@ *(.*?)[ \t]*$", re.MULTILINE)
 OUTDATED = "outdated"
@@ -46,25 +47,29 @@ def import_prose(text: str, english: Any, known: list[Translation]) -> list[Tran
     cells = {english_hash(cell): cell for cell in prose(english)}
     pieces = MARKER.split(text)[1:]
     if not pieces:
-        raise CourseError('The file has no "@@@ zh" line. Begin with the file that `export` writes.')
+        raise CourseError(_('The file has no "@@@ zh" line. Begin with the file that `export` writes.'))
     written: dict[str, str] = {}
     for marker, body in zip(pieces[::2], (piece.strip() for piece in pieces[1::2])):
         parts = re.fullmatch(rf"(en|zh) +(\w+)( +{OUTDATED})?", marker)
         if parts is None:
-            raise CourseError(f'"@@@ {marker}" should read "@@@ zh HASH" or "@@@ en HASH".')
+            raise CourseError(_('"@@@ {marker}" should read "@@@ zh HASH" or "@@@ en HASH".', marker=marker))
         lang, key, outdated = parts.groups()
         if lang == "en" or outdated or not body:
             continue
         if key not in cells:
-            raise CourseError(f"No English cell has the hash {key}: it changed, or is another lesson's. Export again.")
+            raise CourseError(
+                _("No English cell has the hash {key}: it changed, or is another lesson's. Export again.", key=key)
+            )
         if key in written:
-            raise CourseError(f'"@@@ zh {key}" comes twice. Keep one.')
+            raise CourseError(_('"@@@ zh {key}" comes twice. Keep one.', key=key))
         if _shape(body) != _shape(cells[key].source):
             wanted = " ".join(_shape(cells[key].source)) or "none"
-            raise CourseError(f'"@@@ zh {key}" must have the headings of the English: {wanted}.')
+            raise CourseError(
+                _('"@@@ zh {key}" must have the headings of the English: {wanted}.', key=key, wanted=wanted)
+            )
         if _stray_stars(body) and not _stray_stars(cells[key].source):
             raise CourseError(
-                f'"@@@ zh {key}" would show its stars. Keep punctuation outside them: **张量**（tensor）是'
+                _('"@@@ zh {key}" would show its stars. Keep punctuation outside them: **张量**（tensor）是', key=key)
             )
         written[key] = re.sub(r"\]\((\.\./)+", "](../../", body)  # the Chinese notebooks are one folder deeper
     merged = (

@@ -14,6 +14,7 @@ from sphinx.search.en import SearchEnglish
 
 from course_utils.authoring.formulas import mathml
 from course_utils.errors import CourseError
+from course_utils.messages import _
 
 CONTENTS = {
     "Lessons": ["notebooks/*.ipynb"],
@@ -71,7 +72,7 @@ def setup(app: Any) -> None:
 def build_site(checkout: Path, out: Path) -> Path:
     """Build from the stored outputs and return the front page. A broken link or any other warning is an error."""
     if out.exists() and any(out.iterdir()) and not (out / ".buildinfo").is_file():
-        raise CourseError(f"{out} holds other files than a site. Choose a new folder.")
+        raise CourseError(_("{out} holds other files than a site. Choose a new folder.", out=out))
     with tempfile.TemporaryDirectory() as scratch:
         html = Path(scratch, "html")  # myst-nb writes more folders beside it
         options = ["-q", "-W", "--keep-going", "-c", str(checkout / "docs"), "-d", str(Path(scratch, "trees"))]
@@ -80,5 +81,5 @@ def build_site(checkout: Path, out: Path) -> Path:
             shutil.copyfile(html / "README.html", html / "index.html")
             shutil.copytree(html, out, dirs_exist_ok=True)
     if failed:
-        raise CourseError("Sphinx found the faults listed above.")
+        raise CourseError(_("Sphinx found the faults listed above."))
     return out / "index.html"

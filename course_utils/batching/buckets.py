@@ -13,12 +13,19 @@ from course_utils.batching.epochs import EpochSampler, cut
 from course_utils.batching.padding import pad
 from course_utils.batching.widths import as_keys, equal_widths, fitting_width, optimal_widths
 from course_utils.errors import CourseError
+from course_utils.messages import _
 
 
 def _assign(lengths: np.ndarray, keys: list[Any]) -> np.ndarray:
     """For each sample, the position of the key that holds all its fields with the least padding."""
     if np.shape(keys)[1:] != lengths.shape[1:]:
-        raise CourseError(f"The bucket key {keys[0]} and the length {lengths[0].tolist()} differ in their fields.")
+        raise CourseError(
+            _(
+                "The bucket key {keys} and the length {lengths} differ in their fields.",
+                keys=keys[0],
+                lengths=lengths[0].tolist(),
+            )
+        )
     fields = np.ascontiguousarray(lengths.reshape(len(lengths), -1).T)
     limits = np.reshape(keys, (len(keys), -1, 1))
     bucket = np.full(len(lengths), -1)
@@ -27,7 +34,11 @@ def _assign(lengths: np.ndarray, keys: list[Any]) -> np.ndarray:
     if bucket.min() < 0:
         sample = bucket.argmin()
         raise CourseError(
-            f"Sample {sample}, of length {lengths[sample].tolist()}, fits no bucket key. Add a larger one."
+            _(
+                "Sample {sample}, of length {lengths}, fits no bucket key. Add a larger one.",
+                sample=sample,
+                lengths=lengths[sample].tolist(),
+            )
         )
     return bucket
 
@@ -55,7 +66,7 @@ class FixedBucketSampler(EpochSampler):
     ) -> None:
         super().__init__(batch_size, shuffle, seed, num_shards, shard_id)
         if not 0 <= ratio < np.inf:
-            raise CourseError(f"ratio must be 0 or more, not {ratio!r}.")
+            raise CourseError(_("ratio must be 0 or more, not {ratio!r}.", ratio=ratio))
         array = as_lengths(lengths)
         if bucket_keys is None:
             at_least(1, num_buckets=num_buckets)
@@ -128,7 +139,7 @@ class StaticBucketSampler(FixedBucketSampler):
         are 0, so `(losses * weights).sum() / weights.sum()` is the mean over the real rows.
         """
         if any(len(column) != len(sequences) for column in columns):
-            raise CourseError(f"Each column needs one item for each of the {len(sequences)} sequences.")
+            raise CourseError(_("Each column needs one item for each of the {count} sequences.", count=len(sequences)))
         rows, width = self.shape_for(max(map(len, sequences), default=0))
         ids = pad(sequences, value, width=width, rows=rows, dtype=dtype)
         arrays = [*map(np.asarray, columns), np.ones(len(sequences), np.float32)]
@@ -155,7 +166,7 @@ class SortedBucketSampler(EpochSampler):
     ) -> None:
         super().__init__(batch_size, shuffle, seed, num_shards, shard_id)
         if not 1 <= mult < np.inf:
-            raise CourseError(f"mult must be 1 or more, not {mult!r}.")
+            raise CourseError(_("mult must be 1 or more, not {mult!r}.", mult=mult))
         keys = as_numbers(sort_keys, "sort_keys").astype(np.float64)
         # lexsort reads the last row first. Negating, unlike reversing its result, keeps ties in their order.
         self._keys = keys.reshape(len(keys), -1).T[::-1] * (-1 if reverse else 1)

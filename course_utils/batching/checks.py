@@ -8,22 +8,30 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from course_utils.errors import CourseError
+from course_utils.messages import _
 
 
 def at_least(minimum: int, **values: object) -> None:
     """Refuse any of `values` that is not a whole number from `minimum` up."""
     for name, value in values.items():
         if not isinstance(value, Integral) or int(value) < minimum:
-            raise CourseError(f"{name} must be a whole number of at least {minimum}, not {value!r}.")
+            raise CourseError(
+                _(
+                    "{name} must be a whole number of at least {minimum}, not {value!r}.",
+                    name=name,
+                    minimum=minimum,
+                    value=value,
+                )
+            )
 
 
 def as_numbers(values: ArrayLike, name: str) -> np.ndarray:
     """A copy of `values`, shaped (samples,) or (samples, fields)."""
-    message = f"{name} must be a non-empty list of numbers, or of equally long tuples of numbers."
+    message = _("{name} must be a non-empty list of numbers, or of equally long tuples of numbers.", name=name)
     try:
         array = np.array(values)
     except ValueError as error:
-        raise CourseError(f"{message} For sequences, pass [len(row) for row in rows].") from error
+        raise CourseError(_("{message} For sequences, pass [len(row) for row in rows].", message=message)) from error
     if array.ndim not in (1, 2) or not array.size or array.dtype.kind not in "iuf" or not np.isfinite(array).all():
         raise CourseError(message)
     return array
@@ -33,7 +41,16 @@ def as_lengths(values: ArrayLike, name: str = "lengths", *, tuples: bool = True)
     """Positive int64 lengths, shaped (samples,) or, if `tuples` allows it, (samples, fields)."""
     array = as_numbers(values, name)
     if array.ndim == 2 and not tuples:
-        raise CourseError(f"{name} must be single numbers here. For tuples, pass the longest field of each.")
+        raise CourseError(
+            _("{name} must be single numbers here. For tuples, pass the longest field of each.", name=name)
+        )
     if len(wrong := np.nonzero((array < 1) | (array != array.astype(np.int64)))[0]):
-        raise CourseError(f"{name} must be whole numbers from 1 up, but item {wrong[0]} is {array[wrong[0]].tolist()}.")
+        raise CourseError(
+            _(
+                "{name} must be whole numbers from 1 up, but item {wrong} is {array}.",
+                name=name,
+                wrong=wrong[0],
+                array=array[wrong[0]].tolist(),
+            )
+        )
     return array.astype(np.int64)

@@ -11,6 +11,7 @@ import numpy as np
 
 from course_utils.batching.checks import at_least
 from course_utils.errors import CourseError
+from course_utils.messages import _
 
 
 def cut(indices: np.ndarray, size: int) -> list[np.ndarray]:
@@ -40,7 +41,13 @@ class EpochSampler(ABC):
         if shard_id is None and self.num_shards == 1:
             shard_id = 0
         if shard_id not in range(self.num_shards):
-            raise CourseError(f"shard_id must be this process's rank, 0 to {self.num_shards - 1}, not {shard_id!r}.")
+            raise CourseError(
+                _(
+                    "shard_id must be this process's rank, 0 to {num_shards}, not {shard_id!r}.",
+                    num_shards=self.num_shards - 1,
+                    shard_id=shard_id,
+                )
+            )
         self.batch_size, self.shuffle, self.seed, self.shard_id = batch_size, shuffle, seed, shard_id
         self.epoch = 0
         self._original: EpochSampler | None = None

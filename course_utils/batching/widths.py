@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike
 
 from course_utils.batching.checks import as_lengths, at_least
 from course_utils.errors import CourseError
+from course_utils.messages import _
 
 
 def equal_widths(lengths: ArrayLike, count: int) -> list[Any]:
@@ -29,7 +30,13 @@ def fitting_width(length: int, widths: ArrayLike) -> int:
     """The smallest of `widths` that holds `length` items."""
     array = np.asarray(widths)
     if length > array.max():
-        raise CourseError(f"A sequence of {length} items is longer than the largest width, {array.max()}.")
+        raise CourseError(
+            _(
+                "A sequence of {length} items is longer than the largest width, {array}.",
+                length=length,
+                array=array.max(),
+            )
+        )
     return int(array[array >= length].min())
 
 
@@ -47,7 +54,7 @@ def optimal_widths(lengths: ArrayLike, count: int, *, multiple_of: int = 1) -> l
         return distinct.tolist()
     values, samples = np.append(0, distinct), np.append(0, counts.cumsum(dtype=np.int64))
     cells, cuts = values * samples, []
-    for _ in range(count - 1):
+    for _round in range(count - 1):
         cells, cut = _add_width(cells, values, samples)
         cuts.append(cut)
     chosen = [len(distinct)]

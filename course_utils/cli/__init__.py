@@ -11,15 +11,16 @@ from collections.abc import Sequence
 from course_utils import __version__, runtime
 from course_utils.cli import environment, lessons, migration, reading, study, teaching, training
 from course_utils.errors import CourseError
+from course_utils.messages import _
 
 MODULES = (environment, lessons, reading, training, migration, study, teaching)
 
 
 def build_parser() -> argparse.ArgumentParser:
     """The parser for every subcommand."""
-    parser = argparse.ArgumentParser(prog="course", description="MindSpore, PaddleNLP and migration, on a laptop.")
+    parser = argparse.ArgumentParser(prog="course", description=_("MindSpore, PaddleNLP and migration, on a laptop."))
     parser.add_argument("--version", action="version", version=__version__)
-    commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
+    commands = parser.add_subparsers(title=_("commands"), metavar="COMMAND", required=True)
     for module in MODULES:
         module.register(commands)
     return parser
@@ -50,7 +51,7 @@ def dispatch(parser: argparse.ArgumentParser, argv: Sequence[str] | None = None)
         if runtime.under_msrun():
             raise  # a worker that leaves in good order would first wait for the others, who wait for it
         if isinstance(error, KeyboardInterrupt):
-            print("course: interrupted", file=sys.stderr)
+            print(_("course: interrupted"), file=sys.stderr)
             return 130
         print(f"course: {error}", file=sys.stderr)
         return 1

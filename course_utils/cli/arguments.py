@@ -6,6 +6,8 @@ import argparse
 import sys
 from typing import TYPE_CHECKING
 
+from course_utils.messages import _
+
 if TYPE_CHECKING:
     from course_utils.data import Example
 
@@ -15,7 +17,7 @@ DATA_HELP = "cmrc2018:dev, sample:train, or your SQuAD JSON, JSON Lines, CSV, TS
 def positive(text: str) -> int:
     """An argparse type for counts."""
     if not text.isdecimal() or int(text) < 1:
-        raise argparse.ArgumentTypeError(f"{text!r} is not a whole number above 0")
+        raise argparse.ArgumentTypeError(_("{text!r} is not a whole number above 0", text=text))
     return int(text)
 
 

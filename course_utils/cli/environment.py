@@ -16,26 +16,30 @@ def register(commands: Any) -> None:
     """Add the four commands."""
     parser = commands.add_parser(
         "start",
-        help="set up, copy the lessons to your workspace and open JupyterLab",
-        epilog="Further flags, such as --port 8890, --no-browser or --allow-root, go to JupyterLab.",
+        help=_("set up, copy the lessons to your workspace and open JupyterLab"),
+        epilog=_("Further flags, such as --port 8890, --no-browser or --allow-root, go to JupyterLab."),
         allow_abbrev=False,
     )
-    parser.add_argument("--lang", choices=LANGUAGES, help="of the lessons and menus (default: the system's language)")
+    parser.add_argument(
+        "--lang", choices=LANGUAGES, help=_("of the lessons and menus (default: the system's language)")
+    )
     parser.add_argument("--workspace", metavar="DIR", help=WORKSPACE_HELP)
     parser.add_argument("--offline", action="store_true", help=OFFLINE_HELP)
     parser.set_defaults(run=start, extra=[])
 
-    parser = commands.add_parser("setup", help="get what is missing: PaddleNLP, the model, MNIST and CMRC 2018")
+    parser = commands.add_parser("setup", help=_("get what is missing: PaddleNLP, the model, MNIST and CMRC 2018"))
     parser.add_argument("--offline", action="store_true", help=OFFLINE_HELP)
     parser.set_defaults(run=setup)
 
-    parser = commands.add_parser("doctor", help="check the environment, and name the fix for each fault")
+    parser = commands.add_parser("doctor", help=_("check the environment, and name the fix for each fault"))
     parser.add_argument("--workspace", metavar="DIR", help=WORKSPACE_HELP)
     parser.set_defaults(run=doctor)
 
-    parser = commands.add_parser("fetch", help="download datasets or the model")
-    parser.add_argument("names", metavar="NAME", nargs="+", help="model, mnist, cmrc2018, or another in the registry")
-    parser.add_argument("--to", metavar="DIR", help="not into the cache, but into a folder for COURSE_DATA_MIRROR")
+    parser = commands.add_parser("fetch", help=_("download datasets or the model"))
+    parser.add_argument(
+        "names", metavar="NAME", nargs="+", help=_("model, mnist, cmrc2018, or another in the registry")
+    )
+    parser.add_argument("--to", metavar="DIR", help=_("not into the cache, but into a folder for COURSE_DATA_MIRROR"))
     parser.set_defaults(run=fetch)
 
 
@@ -51,15 +55,11 @@ def start(args: argparse.Namespace) -> int:
     changes = prepare_workspace(workspace, language())  # first, so that a wrong folder costs no download
     if not set_up(args.offline):
         print(_("Opening the course all the same. Run `course setup` later to get the rest."))
-    print(
-        _("Your workspace is {folder}. Lessons run at the {scale} scale.").format(folder=workspace, scale=data.scale())
-    )
+    print(_("Your workspace is {folder}. Lessons run at the {scale} scale.", folder=workspace, scale=data.scale()))
     if changes.updated:
-        print(
-            _("Updated, as you had not worked in them: {files}").format(files=" ".join(f.name for f in changes.updated))
-        )
+        print(_("Updated, as you had not worked in them: {files}", files=" ".join(f.name for f in changes.updated)))
     for file in changes.beside:
-        print(_("Your own copy is kept, and the new version is beside it: {file}").format(file=file.name))
+        print(_("Your own copy is kept, and the new version is beside it: {file}", file=file.name))
     return open_lab(workspace, language(), args.extra)
 
 
@@ -91,6 +91,6 @@ def fetch(args: argparse.Namespace) -> None:
 
     for name in dict.fromkeys(data.resource(name).name for name in args.names):  # a wrong name stops all, at once
         print(terms(name), flush=True)
-        print(_("  Checked, and in {folder}").format(folder=data.fetch(name, args.to)), flush=True)
+        print(_("  Checked, and in {folder}", folder=data.fetch(name, args.to)), flush=True)
     if args.to:
         print(_("To use it, set COURSE_DATA_MIRROR to that folder, or to a URL that serves it."))

@@ -7,18 +7,20 @@ from pathlib import Path
 from typing import Any
 
 from course_utils.errors import CourseError
-from course_utils.messages import LANGUAGES, language, set_language
+from course_utils.messages import LANGUAGES, _, language, set_language
 from course_utils.study import lessons
 from course_utils.study.workspace import RECORDS, find_workspace
 
 
 def register(commands: Any) -> None:
     """Add the command."""
-    parser = commands.add_parser("run", help="execute lessons without a browser")
-    parser.add_argument("numbers", metavar="NN", nargs="*", help="lesson numbers (default: all)")
-    parser.add_argument("--workspace", metavar="DIR", help="run your copies in this workspace, not the shipped lessons")
-    parser.add_argument("--save", metavar="DIR", help="write the executed notebooks there")
-    parser.add_argument("--lang", choices=LANGUAGES, help="the edition (default: the system's language)")
+    parser = commands.add_parser("run", help=_("execute lessons without a browser"))
+    parser.add_argument("numbers", metavar="NN", nargs="*", help=_("lesson numbers (default: all)"))
+    parser.add_argument(
+        "--workspace", metavar="DIR", help=_("run your copies in this workspace, not the shipped lessons")
+    )
+    parser.add_argument("--save", metavar="DIR", help=_("write the executed notebooks there"))
+    parser.add_argument("--lang", choices=LANGUAGES, help=_("the edition (default: the system's language)"))
     parser.set_defaults(run=run)
 
 
@@ -26,9 +28,13 @@ def _save_folder(text: str, workspace: Path | None) -> Path:
     folder = Path(text).expanduser().resolve()
     root = folder.parent if folder.name in LANGUAGES else folder
     if root == workspace or (root / RECORDS).is_dir():
-        raise CourseError(f"Saving to {folder} would replace your own notebooks. Choose another folder.")
+        raise CourseError(
+            _("Saving to {folder} would replace your own notebooks. Choose another folder.", folder=folder)
+        )
     if root == lessons.edition_folder().resolve() and (workspace or folder != root):
-        raise CourseError(f"Saving to {folder} would replace the shipped lessons with others. Choose another folder.")
+        raise CourseError(
+            _("Saving to {folder} would replace the shipped lessons with others. Choose another folder.", folder=folder)
+        )
     folder.mkdir(parents=True, exist_ok=True)
     return folder
 
@@ -45,7 +51,7 @@ def run(args: argparse.Namespace) -> int:
     numbers = args.numbers or list(lessons.lesson_files(lang, root))
     files = list(dict.fromkeys(lessons.lesson_file(number, lang, root) for number in numbers))
     if not files:
-        raise CourseError(f"{root} holds no lessons. `course start` copies them there.")
+        raise CourseError(_("{root} holds no lessons. `course start` copies them there.", root=root))
     save = _save_folder(args.save, root) if args.save else None
     print(f"Scale: {scale()}")
     failed = 0
@@ -59,5 +65,5 @@ def run(args: argparse.Namespace) -> int:
             print(f"\n{result.failure}\n", flush=True)
         if save and not (result.failure and save == lessons.edition_folder().resolve()):
             write_notebook(lessons.edition_folder(edition, save) / file.name, result.notebook)
-    print(f"{len(files) - failed} of {len(files)} passed.")
+    print(_("{count} of {count2} passed.", count=len(files) - failed, count2=len(files)))
     return int(failed > 0)

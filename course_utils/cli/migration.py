@@ -8,6 +8,7 @@ import sys
 from typing import Any
 
 from course_utils.errors import CourseError
+from course_utils.messages import _
 
 TOLERANCE_HELP = "the difference allowed in a layer, as a share of its largest value (default: 1e-5)"
 
@@ -15,26 +16,30 @@ TOLERANCE_HELP = "the difference allowed in a layer, as a share of its largest v
 def share(text: str) -> float:
     """An argparse type for tolerances. At 0.1 the limit on the outputs is as large as the outputs themselves."""
     if not 0 < float(text) < 0.1:
-        raise argparse.ArgumentTypeError(f"{text!r} is not above 0 and below 0.1")
+        raise argparse.ArgumentTypeError(_("{text!r} is not above 0 and below 0.1", text=text))
     return float(text)
 
 
 def register(commands: Any) -> None:
     """Add the two commands."""
     parser = commands.add_parser(
-        "migrate", help="convert a PaddleNLP model to MindSpore, and prove that it is the same"
+        "migrate", help=_("convert a PaddleNLP model to MindSpore, and prove that it is the same")
     )
-    parser.add_argument("source", metavar="PADDLE_DIR", help="a saved BERT or ERNIE, or a folder from `course train`")
-    parser.add_argument("--out", metavar="DIR", required=True, help="a new folder for the MindSpore model")
-    parser.add_argument("--task", choices=("bare", "classification", "qa"), help="only if config.json does not say")
+    parser.add_argument(
+        "source", metavar="PADDLE_DIR", help=_("a saved BERT or ERNIE, or a folder from `course train`")
+    )
+    parser.add_argument("--out", metavar="DIR", required=True, help=_("a new folder for the MindSpore model"))
+    parser.add_argument("--task", choices=("bare", "classification", "qa"), help=_("only if config.json does not say"))
     parser.add_argument("--tolerance", type=share, metavar="X", help=TOLERANCE_HELP)
     parser.set_defaults(run=migrate)
 
-    parser = commands.add_parser("verify", help="repeat a migrated model's proof on this device; needs no Paddle")
-    parser.add_argument("folder", metavar="DIR", help="a folder from `course migrate`")
-    parser.add_argument("--mindir", action="store_true", help="run the MindIR graph too; only from a source you trust")
+    parser = commands.add_parser("verify", help=_("repeat a migrated model's proof on this device; needs no Paddle"))
+    parser.add_argument("folder", metavar="DIR", help=_("a folder from `course migrate`"))
+    parser.add_argument(
+        "--mindir", action="store_true", help=_("run the MindIR graph too; only from a source you trust")
+    )
     parser.add_argument("--tolerance", type=share, metavar="X", help=TOLERANCE_HELP)
-    parser.add_argument("--json", action="store_true", help="print every check as JSON")
+    parser.add_argument("--json", action="store_true", help=_("print every check as JSON"))
     parser.set_defaults(run=verify)
 
 
@@ -45,14 +50,14 @@ def migrate(args: argparse.Namespace) -> None:
 
     check_new_folder(args.out)
     saved = open_model(args.source, args.task)  # before the frameworks load, so that a mistake is told at once
-    print("Loading MindSpore and Paddle", file=sys.stderr)
+    print(_("Loading MindSpore and Paddle"), file=sys.stderr)
 
     from course_utils.migrate import migrate_folder
 
     report = migrate_folder(saved, args.out, args.tolerance or TOLERANCE, lambda step: print(step, file=sys.stderr))
-    print(f"{report.verdict()}\nThe MindSpore model is in {args.out}.")
+    print(_("{report}\nThe MindSpore model is in {out}.", report=report.verdict(), out=args.out))
     if not saved.checkpoint.vocabulary:
-        print(f"It has no vocabulary, since {args.source} has no vocab.txt.")
+        print(_("It has no vocabulary, since {source} has no vocab.txt.", source=args.source))
 
 
 def verify(args: argparse.Namespace) -> None:
@@ -65,8 +70,8 @@ def verify(args: argparse.Namespace) -> None:
     print(json.dumps({"device": runtime.device(), **report.as_json()}) if args.json else report.table(everything=True))
     if not report.passed:
         advice = (
-            "\nA card that multiplies in float16 needs a wider --tolerance." if runtime.device() == "Ascend" else ""
+            _("\nA card that multiplies in float16 needs a wider --tolerance.") if runtime.device() == "Ascend" else ""
         )
         raise CourseError(report.verdict() + advice)
     if not args.json:
-        print(f"On {runtime.device()}: {report.verdict()}")
+        print(_("On {runtime}: {report}", runtime=runtime.device(), report=report.verdict()))

@@ -9,25 +9,26 @@ from typing import Any
 
 from course_utils.cli.arguments import DATA_HELP, chosen_examples, positive
 from course_utils.errors import CourseError
+from course_utils.messages import _
 
 READER_HELP = "a folder from `course train` or `course migrate` (default: the shipped reader)"
 
 
 def register(commands: Any) -> None:
     """Add the two commands."""
-    parser = commands.add_parser("ask", help="answer a question from a text file")
-    parser.add_argument("file", metavar="FILE", help="a text file in UTF-8, GBK or UTF-16")
+    parser = commands.add_parser("ask", help=_("answer a question from a text file"))
+    parser.add_argument("file", metavar="FILE", help=_("a text file in UTF-8, GBK or UTF-16"))
     parser.add_argument("question", metavar="QUESTION")
     parser.add_argument("--reader", metavar="DIR", help=READER_HELP)
-    parser.add_argument("--json", action="store_true", help="print JSON")
+    parser.add_argument("--json", action="store_true", help=_("print JSON"))
     parser.set_defaults(run=ask)
 
-    parser = commands.add_parser("evaluate", help="score a reader by EM and F1")
+    parser = commands.add_parser("evaluate", help=_("score a reader by EM and F1"))
     parser.add_argument("data", metavar="DATA", help=DATA_HELP)
     parser.add_argument("--reader", metavar="DIR", help=READER_HELP)
-    parser.add_argument("--limit", type=positive, metavar="N", help="score N randomly drawn questions")
-    parser.add_argument("--predictions", metavar="FILE", help="write the answers there, as {id: answer} JSON")
-    parser.add_argument("--json", action="store_true", help="print JSON")
+    parser.add_argument("--limit", type=positive, metavar="N", help=_("score N randomly drawn questions"))
+    parser.add_argument("--predictions", metavar="FILE", help=_("write the answers there, as {id: answer} JSON"))
+    parser.add_argument("--json", action="store_true", help=_("print JSON"))
     parser.set_defaults(run=evaluate)
 
 
@@ -44,9 +45,18 @@ def ask(args: argparse.Namespace) -> None:
         fields = {name: getattr(answer, name) for name in ("start", "end", "score", "doubtful", "sentence")}
         print(json.dumps({"answer": answer.text, **fields}, ensure_ascii=not _is_utf8()))
         return
-    print(f"{answer.text}\n  characters {answer.start} to {answer.end}, score {answer.score:.2f}\n  {answer.sentence}")
+    print(
+        _(
+            "{text}\n  characters {start} to {end}, score {score:.2f}\n  {sentence}",
+            text=answer.text,
+            start=answer.start,
+            end=answer.end,
+            score=answer.score,
+            sentence=answer.sentence,
+        )
+    )
     if answer.doubtful:
-        print("  Doubtful: nothing in the text seems to fit the question.")
+        print(_("  Doubtful: nothing in the text seems to fit the question."))
 
 
 def _is_utf8() -> bool:
@@ -64,10 +74,17 @@ def evaluate(args: argparse.Namespace) -> None:
         earlier = read_json(file) if file.suffix.lower() == ".json" else None
         is_data = data.qa_file(args.data).samefile(file)
         if is_data or not (isinstance(earlier, dict) and all(isinstance(text, str) for text in earlier.values())):
-            raise CourseError(f"{args.predictions} exists and is not a predictions file. Choose another name.")
+            raise CourseError(
+                _(
+                    "{predictions} exists and is not a predictions file. Choose another name.",
+                    predictions=args.predictions,
+                )
+            )
     labelled = any(example.answers for example in examples)
     if not labelled and not file:
-        raise CourseError("None of the questions has an answer to compare with. Add --predictions FILE to answer them.")
+        raise CourseError(
+            _("None of the questions has an answer to compare with. Add --predictions FILE to answer them.")
+        )
     predictions = load_reader(args.reader).predict(examples, progress=sys.stderr.isatty() or len(examples) > 200)
     if file:
         write_json(file, predictions)
@@ -75,4 +92,6 @@ def evaluate(args: argparse.Namespace) -> None:
         scores = qa.evaluate(examples, predictions)
         print(json.dumps(vars(scores)) if args.json else scores)
     else:
-        print(json.dumps({"em": None, "f1": None, "count": 0}) if args.json else "No reference answers, so no scores.")
+        print(
+            json.dumps({"em": None, "f1": None, "count": 0}) if args.json else _("No reference answers, so no scores.")
+        )

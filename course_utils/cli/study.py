@@ -22,18 +22,18 @@ def register(commands: Any) -> None:
 
     def add(run: Any, summary: str) -> Any:
         parser = commands.add_parser(run.__name__, help=summary, description=summary)
-        parser.add_argument("--workspace", metavar="DIR", help="your workspace, if it is not the usual one")
-        parser.add_argument("--lang", choices=LANGUAGES, help="default: the workspace's, or else the system's")
+        parser.add_argument("--workspace", metavar="DIR", help=_("your workspace, if it is not the usual one"))
+        parser.add_argument("--lang", choices=LANGUAGES, help=_("default: the workspace's, or else the system's"))
         parser.set_defaults(run=run)
         return parser
 
     add(progress, "show what is done and what comes next")
-    add(solution, "show a lesson's worked answers").add_argument("number", metavar="NN", help="a lesson number")
+    add(solution, "show a lesson's worked answers").add_argument("number", metavar="NN", help=_("a lesson number"))
     add(plan, "list the days of the study camp").add_argument("--plan", metavar="FILE", help=PLAN_HELP)
     parser = add(checkin, "make a camp-style post and card from your own run")
-    parser.add_argument("numbers", metavar="NN", nargs="*", help="lesson numbers (default: those of --day)")
-    parser.add_argument("--day", type=int, metavar="N", help="a day of the plan")
-    parser.add_argument("--name", help="your name or nickname; it is remembered")
+    parser.add_argument("numbers", metavar="NN", nargs="*", help=_("lesson numbers (default: those of --day)"))
+    parser.add_argument("--day", type=int, metavar="N", help=_("a day of the plan"))
+    parser.add_argument("--name", help=_("your name or nickname; it is remembered"))
     parser.add_argument("--plan", metavar="FILE", help=PLAN_HELP)
 
 
@@ -45,7 +45,7 @@ def _begin(args: argparse.Namespace) -> Path:
         set_language("zh")
     set_language(args.lang)
     if workspace.is_file():
-        raise CourseError(_("{workspace} is a file, not a workspace.").format(workspace=workspace))
+        raise CourseError(_("{workspace} is a file, not a workspace.", workspace=workspace))
     return workspace
 
 
@@ -57,21 +57,21 @@ def progress(args: argparse.Namespace) -> None:
     workspace = _begin(args)
     lessons = list(standings(workspace, read_progress(workspace)).values())
     if workspace.is_dir():
-        print(_("Workspace: {workspace}").format(workspace=workspace))
+        print(_("Workspace: {workspace}", workspace=workspace))
     else:
-        print(_("There is no workspace at {workspace} yet. `course start` makes one.").format(workspace=workspace))
+        print(_("There is no workspace at {workspace} yet. `course start` makes one.", workspace=workspace))
     for one in lessons:
         counts = _("exercises {exercises:3}  questions {questions:3}")
         counts = counts.format(exercises=tally(one.exercises), questions=tally(one.questions))
         state = (_("run") if one.own_run else _("not run")).ljust(len(_("not run")))
         print(f"{'✓' if one.is_done else ' '} {one.lesson}  {state}  {counts}  {one.title}")
     left = [one for one in lessons if not one.is_done]
-    print(_("{done} of {count} lessons done.").format(done=len(lessons) - len(left), count=len(lessons)))
+    print(_("{done} of {count} lessons done.", done=len(lessons) - len(left), count=len(lessons)))
     if left and left[0].own_run:
         text = _("Next: in lesson {lesson}, solve {items}.")
         print(text.format(lesson=left[0].lesson, items=", ".join(left[0].open_items)))
     elif left:
-        print(_("Next: run lesson {lesson}, {title}, and save it.").format(lesson=left[0].lesson, title=left[0].title))
+        print(_("Next: run lesson {lesson}, {title}, and save it.", lesson=left[0].lesson, title=left[0].title))
 
 
 def solution(args: argparse.Namespace) -> None:
@@ -81,12 +81,12 @@ def solution(args: argparse.Namespace) -> None:
     _begin(args)
     sheet = load_sheet(lesson_number(args.number))
     if not sheet.items:
-        print(_("Lesson {lesson} has no exercises.").format(lesson=sheet.lesson))
+        print(_("Lesson {lesson} has no exercises.", lesson=sheet.lesson))
     for number, exercise in enumerate(sheet.exercises, 1):
-        print(_("### Exercise {number}: {title}").format(number=number, title=_(exercise.title)))
+        print(_("### Exercise {number}: {title}", number=number, title=_(exercise.title)))
         print(f"\n{indent(exercise.solution_code, '    ')}\n\n{_(exercise.explanation)}\n")
     for number, question in enumerate(sheet.questions, 1):
-        print(_("### Question {number}").format(number=number) + f"\n\n{_(question.prompt)}\n")
+        print(_("### Question {number}", number=number) + f"\n\n{_(question.prompt)}\n")
         for letter, option in question.lettered.items():
             print(f"{'✓' if option.is_right else '✗'} {letter}. {_(option.text)}\n     {_(option.why)}")
         print()
@@ -97,7 +97,7 @@ def plan(args: argparse.Namespace) -> None:
     from course_utils.study.plan import plan_file, read_plan
 
     for day in read_plan(plan_file(args.plan, _begin(args))).values():
-        heading = _("Day {day} | {topic}").format(day=day.number, topic=" ".join(day.lessons))
+        heading = _("Day {day} | {topic}", day=day.number, topic=" ".join(day.lessons))
         print(f"{heading}  {day.title}".rstrip() + (f"\n    {day.task}" if day.task else ""))
 
 
@@ -132,8 +132,8 @@ def checkin(args: argparse.Namespace) -> None:
     content = gather(workspace, record, chosen, day, name or _("Anonymous"))
     folder = save(content, workspace, f"day-{day.number:02d}" if day else f"lesson-{'-'.join(numbers)}")
     print(content.title)
-    print(_("The post, with its figures beside it: {file}").format(file=folder / "post.md"))
-    print(_("The card, to open in a browser and screenshot: {file}").format(file=folder / "card.html"))
+    print(_("The post, with its figures beside it: {file}", file=folder / "post.md"))
+    print(_("The card, to open in a browser and screenshot: {file}", file=folder / "card.html"))
     if name:
         remember_name(workspace, name)
     else:

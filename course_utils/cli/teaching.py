@@ -16,19 +16,19 @@ if TYPE_CHECKING:
 
 def register(commands: Any) -> None:
     """Add the two commands."""
-    parser = commands.add_parser("grade", help="grade a folder of submitted notebooks")
-    parser.add_argument("folder", metavar="DIR", help="holds a notebook, a folder or a zip for each student")
-    parser.add_argument("--out", metavar="FILE.csv", required=True, help="the summary and feedback go beside it")
-    parser.add_argument("--exercises", metavar="DIR", help="grade your own lesson_NN.py files, not the course's")
-    parser.add_argument("--memory", type=positive, default=1024, metavar="MB", help="for one answer (default: 1024)")
-    parser.add_argument("--no-sandbox", action="store_true", help="run students' code with all your own rights")
-    parser.add_argument("--lang", choices=LANGUAGES, help="of the reports (default: the system's language)")
+    parser = commands.add_parser("grade", help=_("grade a folder of submitted notebooks"))
+    parser.add_argument("folder", metavar="DIR", help=_("holds a notebook, a folder or a zip for each student"))
+    parser.add_argument("--out", metavar="FILE.csv", required=True, help=_("the summary and feedback go beside it"))
+    parser.add_argument("--exercises", metavar="DIR", help=_("grade your own lesson_NN.py files, not the course's"))
+    parser.add_argument("--memory", type=positive, default=1024, metavar="MB", help=_("for one answer (default: 1024)"))
+    parser.add_argument("--no-sandbox", action="store_true", help=_("run students' code with all your own rights"))
+    parser.add_argument("--lang", choices=LANGUAGES, help=_("of the reports (default: the system's language)"))
     parser.set_defaults(run=grade)
 
-    parser = commands.add_parser("handout", help="make students' notebooks from your own exercises")
-    parser.add_argument("exercises", metavar="DIR", help="holds your lesson_NN.py files")
-    parser.add_argument("--out", metavar="DIR", required=True, help="where the notebooks go")
-    parser.add_argument("--lang", choices=LANGUAGES, help="of the headings (default: the system's language)")
+    parser = commands.add_parser("handout", help=_("make students' notebooks from your own exercises"))
+    parser.add_argument("exercises", metavar="DIR", help=_("holds your lesson_NN.py files"))
+    parser.add_argument("--out", metavar="DIR", required=True, help=_("where the notebooks go"))
+    parser.add_argument("--lang", choices=LANGUAGES, help=_("of the headings (default: the system's language)"))
     parser.set_defaults(run=handout)
 
 
@@ -37,7 +37,7 @@ def _sheets(folder: Path) -> list[Sheet]:
 
     sheets = [sheet for lesson in lessons_with_exercises(folder) if (sheet := load_sheet(lesson, folder)).items]
     if not sheets:
-        raise CourseError(_("{folder} holds no file such as lesson_01.py with EXERCISES.").format(folder=folder))
+        raise CourseError(_("{folder} holds no file such as lesson_01.py with EXERCISES.", folder=folder))
     return sheets
 
 
@@ -57,18 +57,18 @@ def grade(args: argparse.Namespace) -> None:
     sandbox = [] if args.no_sandbox else sandbox_command([folder, own, out.parent])
     submissions = read_submissions(folder, leave_out=[own, *vars(outputs).values()])
     if not submissions:
-        raise CourseError(_("{folder} holds no submissions.").format(folder=folder))
+        raise CourseError(_("{folder} holds no submissions.", folder=folder))
     outputs.feedback.mkdir(parents=True, exist_ok=True)  # better to fail before the work than after it
     grades = grade_all(submissions, sheets, sandbox, args.memory * 2**20)
     write_reports(grades, outputs)
-    print(_("Submissions: {count}. Grades: {file}").format(count=len(submissions), file=outputs.grades))
-    print(_("Feedback for each student: {folder}").format(folder=outputs.feedback))
-    print(_("What the class missed: {file}").format(file=outputs.summary))
+    print(_("Submissions: {count}. Grades: {file}", count=len(submissions), file=outputs.grades))
+    print(_("Feedback for each student: {folder}", folder=outputs.feedback))
+    print(_("What the class missed: {file}", file=outputs.summary))
     for key, passed, failed, skipped, _hint in summarise(grades)[:5]:
         if missed := failed + skipped:
-            print(_("  {key}: missed by {missed} of {count}").format(key=key, missed=missed, count=missed + passed))
+            print(_("  {key}: missed by {missed} of {count}", key=key, missed=missed, count=missed + passed))
     if troubled := {one.student for one in grades if one.problems}:
-        print(_("Submissions that need a look: {count}. See the problems column.").format(count=len(troubled)))
+        print(_("Submissions that need a look: {count}. See the problems column.", count=len(troubled)))
 
 
 def handout(args: argparse.Namespace) -> None:
@@ -84,7 +84,7 @@ def handout(args: argparse.Namespace) -> None:
     own = Path(args.exercises).expanduser().resolve()
     files = {Path(args.out).expanduser() / f"exercises_{sheet.lesson}.ipynb": sheet for sheet in _sheets(own)}
     if existing := next((file for file in files if file.exists()), None):
-        raise CourseError(_("{file} exists already. Remove it, or choose another folder.").format(file=existing))
+        raise CourseError(_("{file} exists already. Remove it, or choose another folder.", file=existing))
     exercises = [exercise for sheet in files.values() for exercise in sheet.exercises]
     load_frameworks([name for exercise in exercises for name in exercise.frameworks])
     for exercise in exercises:

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 from course_utils.cli.arguments import DATA_HELP, chosen_examples, positive
 from course_utils.errors import CourseError
+from course_utils.messages import _
 
 if TYPE_CHECKING:
     from course_utils.qa import Recipe
@@ -19,13 +20,15 @@ LOG_LINES = 50
 
 def register(commands: Any) -> None:
     """Add the command."""
-    parser = commands.add_parser("train", help="fine-tune a reader; the same command again resumes")
+    parser = commands.add_parser("train", help=_("fine-tune a reader; the same command again resumes"))
     parser.add_argument("data", metavar="DATA", help=DATA_HELP)
-    parser.add_argument("--out", metavar="DIR", required=True, help="a new folder for the reader")
+    parser.add_argument("--out", metavar="DIR", required=True, help=_("a new folder for the reader"))
     origin = parser.add_mutually_exclusive_group()
-    origin.add_argument("--from", dest="reader", metavar="DIR", help="the reader to go on from (default: shipped)")
-    origin.add_argument("--base", metavar="DIR", help="start afresh from a BERT or ERNIE folder, or bert-base-chinese")
-    parser.add_argument("--recipe", choices=("laptop", "published"), default="laptop", help="default: laptop")
+    origin.add_argument("--from", dest="reader", metavar="DIR", help=_("the reader to go on from (default: shipped)"))
+    origin.add_argument(
+        "--base", metavar="DIR", help=_("start afresh from a BERT or ERNIE folder, or bert-base-chinese")
+    )
+    parser.add_argument("--recipe", choices=("laptop", "published"), default="laptop", help=_("default: laptop"))
     counts = {
         "--limit": "train on N randomly drawn questions",
         "--window": "tokens in a window",
@@ -35,11 +38,11 @@ def register(commands: Any) -> None:
     }
     for flag, meaning in counts.items():
         parser.add_argument(flag, type=positive, metavar="N", help=meaning)
-    parser.add_argument("--lora-rank", type=int, metavar="N", help="0 tunes every weight")
-    parser.add_argument("--rate", type=float, help="the peak learning rate")
-    parser.add_argument("--seed", type=int, default=0, help="decides the order of the data and the new weights")
-    parser.add_argument("--framework", choices=("paddle", "mindspore"), default="paddle", help="default: paddle")
-    parser.add_argument("--device", default="cpu", help="a Paddle device, such as gpu:0 (default: cpu)")
+    parser.add_argument("--lora-rank", type=int, metavar="N", help=_("0 tunes every weight"))
+    parser.add_argument("--rate", type=float, help=_("the peak learning rate"))
+    parser.add_argument("--seed", type=int, default=0, help=_("decides the order of the data and the new weights"))
+    parser.add_argument("--framework", choices=("paddle", "mindspore"), default="paddle", help=_("default: paddle"))
+    parser.add_argument("--device", default="cpu", help=_("a Paddle device, such as gpu:0 (default: cpu)"))
     parser.set_defaults(run=train)
 
 
@@ -71,14 +74,16 @@ def _framework(args: argparse.Namespace) -> Any:
 
     if args.framework == "mindspore":
         if args.device != "cpu":
-            raise CourseError("--device is for Paddle. For MindSpore, set COURSE_DEVICE=Ascend.")
+            raise CourseError(_("--device is for Paddle. For MindSpore, set COURSE_DEVICE=Ascend."))
         from course_utils import with_mindspore
 
         return with_mindspore
     try:
         runtime.load_paddle().set_device(args.device)
     except ValueError as error:
-        raise CourseError(f"Paddle can't use the device {args.device!r}: {error}") from None
+        raise CourseError(
+            _("Paddle can't use the device {device!r}: {error}", device=args.device, error=error)
+        ) from None
     from course_utils import with_paddle
 
     return with_paddle
@@ -102,7 +107,17 @@ def train(args: argparse.Namespace) -> None:
                 bar.set_postfix(loss=f"{loss:.2f}", refresh=False)
                 bar.update()
             elif done in (1, steps) or done % max(steps // LOG_LINES, 1) == 0:
-                print(f"step {done}/{steps} loss {loss:.6f}", flush=True)  # not a message: scripts read it
+                print(
+                    _("step {done}/{steps} loss {loss:.6f}", done=done, steps=steps, loss=loss), flush=True
+                )  # not a message: scripts read it
 
         run = train_reader(examples, args.out, recipe, start, report).history[-1]
-    print(f"The reader is in {args.out}: {run['steps']:,} steps, {run['tokens']:,} tokens, {run['seconds']:,} s.")
+    print(
+        _(
+            "The reader is in {out}: {steps:,} steps, {tokens:,} tokens, {seconds:,} s.",
+            out=args.out,
+            steps=run["steps"],
+            tokens=run["tokens"],
+            seconds=run["seconds"],
+        )
+    )

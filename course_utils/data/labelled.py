@@ -11,6 +11,7 @@ from dataclasses import dataclass
 from course_utils.data.tables import cell_text, is_missing, read_table
 from course_utils.errors import CourseError
 from course_utils.files import PathLike
+from course_utils.messages import _
 
 MAX_LABELS = 200
 COLUMNS = {
@@ -75,10 +76,23 @@ def load_texts(path: PathLike) -> tuple[list[LabelledText], tuple[str, ...]]:
     for (where, cells), row in zip(records, table):
         for name, value, shown in zip(COLUMNS, row[:needed], ("text", "label", "second text")):
             if not value or isinstance(cells[name], (list, dict)) or (name == "label" and is_missing(value)):
-                raise CourseError(f"{where}: the {shown} is empty or is not a single value. Fix or delete the row.")
+                raise CourseError(
+                    _(
+                        "{where}: the {shown} is empty or is not a single value. Fix or delete the row.",
+                        where=where,
+                        shown=shown,
+                    )
+                )
         names.setdefault(_label_key(row[1]), row[1])
     if not 2 <= len(names) <= MAX_LABELS:
-        raise CourseError(f"{path}: the label column needs 2 to {MAX_LABELS} different values, and has {len(names)}.")
+        raise CourseError(
+            _(
+                "{path}: the label column needs 2 to {limit} different values, and has {count}.",
+                path=path,
+                limit=MAX_LABELS,
+                count=len(names),
+            )
+        )
     numbers = {key: number for number, key in enumerate(sorted(names))}
     rows = [LabelledText(text, numbers[_label_key(label)], pair) for text, label, pair in table]
     return rows, tuple(names[key] for key in numbers)

@@ -17,6 +17,7 @@ from course_utils.data.tables import JSON_LINES, Record, cell_text, is_missing, 
 from course_utils.data.transfer import split_file
 from course_utils.errors import CourseError
 from course_utils.files import PathLike, bundled
+from course_utils.messages import _
 
 COLUMNS = {
     "context": (
@@ -67,7 +68,9 @@ def _offset(value: Any, where: str) -> int:
     try:
         return -1 if is_missing(value) else int(float(cell_text(value).replace(",", "")))
     except (ValueError, OverflowError):
-        raise CourseError(f"{where}: the answer's start, {value!r}, is not a number. Fix it or empty it.") from None
+        raise CourseError(
+            _("{where}: the answer's start, {value!r}, is not a number. Fix it or empty it.", where=where, value=value)
+        ) from None
 
 
 def _answers(cells: dict[str, Any], where: str) -> list[tuple[str, int]]:
@@ -80,7 +83,7 @@ def _answers(cells: dict[str, Any], where: str) -> list[tuple[str, int]]:
     for item in given if isinstance(given, list) else [given]:
         answer = item if isinstance(item, dict) else {"text": item, "answer_start": cells.get("start")}
         if "text" not in answer:
-            raise CourseError(f'{where}: an answer has no "text".')
+            raise CourseError(_('{where}: an answer has no "text".', where=where))
         typed, start = cell_text(answer["text"]), _offset(answer.get("answer_start"), where)
         if text := typed.strip():
             found.append((text, start + typed.index(text) if start >= 0 else -1))
@@ -91,8 +94,10 @@ def _example(number: int, where: str, cells: dict[str, Any], from_table: bool) -
     context, question = cell_text(cells.get("context")), cell_text(cells.get("question")).strip()
     for name, value in (("context", context), ("question", question)):
         if not value.strip():
-            advice = " Every row needs its own, in a cell that is not merged." if from_table else ""
-            raise CourseError(f"{where}: the {name} is empty or missing.{advice}")
+            advice = _(" Every row needs its own, in a cell that is not merged.") if from_table else ""
+            raise CourseError(
+                _("{where}: the {name} is empty or missing.{advice}", where=where, name=name, advice=advice)
+            )
     answers = [(as_in_passage(text, context) if from_table else text, at) for text, at in _answers(cells, where)]
     answers.sort(key=lambda answer: answer[0] not in context)
     start = nearest_match(context, *answers[0]) if answers else -1
@@ -109,13 +114,20 @@ def _json_records(file: Path) -> Iterator[Record]:
                     where = f"{file}, question {qa['id']}" if "id" in qa else f"{file}, item {number}.{index}"
                     if qa.get("question") == "":  # published sets have a few, such as CMRC 2018's trial split
                         print(
-                            f"Left out, since its text is empty: {file.name}, question {qa.get('id')}", file=sys.stderr
+                            _(
+                                "Left out, since its text is empty: {name}, question {value}",
+                                name=file.name,
+                                value=qa.get("id"),
+                            ),
+                            file=sys.stderr,
                         )
                         continue
                     shared = {key: value for key, value in paragraph.items() if not (qa and key == "id")}
                     yield named({**shared, **qa}, COLUMNS, where)
     except (AttributeError, TypeError):
-        raise CourseError(f"{file}: expected SQuAD's layout (data, paragraphs, qas) or a list of objects.") from None
+        raise CourseError(
+            _("{file}: expected SQuAD's layout (data, paragraphs, qas) or a list of objects.", file=file)
+        ) from None
 
 
 def qa_file(source: PathLike) -> Path:
@@ -125,11 +137,11 @@ def qa_file(source: PathLike) -> Path:
         return Path(source)
     if name == "sample":
         if split not in ("train", "dev"):
-            raise CourseError("The bundled sample has two splits: sample:train and sample:dev.")
+            raise CourseError(_("The bundled sample has two splits: sample:train and sample:dev."))
         return bundled("data") / f"sample_{split}.json"
     if name in resources():
         if resources()[name].task != "qa":
-            raise CourseError(f"{resources()[name].title} is not a reading-comprehension dataset.")
+            raise CourseError(_("{title} is not a reading-comprehension dataset.", title=resources()[name].title))
         return split_file(name, split)
     return Path(source).expanduser()
 
@@ -142,10 +154,17 @@ def load_examples(source: PathLike) -> list[Example]:
     from_table = file.suffix.lower() not in (".json", *JSON_LINES)
     examples = [_example(number, *record, from_table) for number, record in enumerate(records, 1)]
     if not examples:
-        raise CourseError(f"{file} holds no questions.")
+        raise CourseError(_("{file} holds no questions.", file=file))
     name, count = Counter(example.id for example in examples).most_common(1)[0]
     if count > 1:
-        raise CourseError(f"{file}: {count} questions have the id {name!r}. Give each its own, or remove the ids.")
+        raise CourseError(
+            _(
+                "{file}: {count} questions have the id {name!r}. Give each its own, or remove the ids.",
+                file=file,
+                count=count,
+                name=name,
+            )
+        )
     return examples
 
 
@@ -171,10 +190,16 @@ def lesson_examples(split: str, source: PathLike | None = None) -> list[Example]
         everything, title = load_examples(name), Path(name).name
         passages = list(dict.fromkeys(example.context for example in everything))
         if len(passages) < 2:
-            raise CourseError(f"{name} needs at least two passages, so that one can be held out.")
+            raise CourseError(_("{name} needs at least two passages, so that one can be held out.", name=name))
         held_out = set(random.Random(0).sample(passages, max(1, len(passages) // 5)))
         examples = [example for example in everything if (example.context in held_out) == (split == "dev")]
-    print(f"Data: {title}, {split}, {len(examples):,} questions")
+    print(_("Data: {title}, {split}, {count:,} questions", title=title, split=split, count=len(examples)))
     if source and (absent := [example.id for example in examples if example.start < 0]):
-        print(f"{len(absent):,} of them have no answer in their passage; the first has the id {absent[0]}.")
+        print(
+            _(
+                "{count:,} of them have no answer in their passage; the first has the id {absent}.",
+                count=len(absent),
+                absent=absent[0],
+            )
+        )
     return examples

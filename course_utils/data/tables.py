@@ -15,6 +15,7 @@ from typing import Any
 
 from course_utils.errors import CourseError
 from course_utils.files import MAX_FILE_BYTES, PathLike, check_input, read_text
+from course_utils.messages import _
 
 Columns = Mapping[str, Sequence[str]]  # our name for a column -> the headers that users give it
 Record = tuple[str, dict[str, Any]]  # where it stands, such as "a.csv, row 3", and its cells
@@ -48,7 +49,9 @@ def _positions(headers: Iterable[Any], columns: Columns, where: str) -> dict[str
     for name, synonyms in columns.items():
         if header := next((s for s in map(_plain, synonyms) if s in plain), None):
             if plain.count(header) > 1:
-                raise CourseError(f"{where}: two columns are called {header!r}. Rename or remove one.")
+                raise CourseError(
+                    _("{where}: two columns are called {header!r}. Rename or remove one.", where=where, header=header)
+                )
             found[name] = plain.index(header)
     return found
 
@@ -56,7 +59,7 @@ def _positions(headers: Iterable[Any], columns: Columns, where: str) -> dict[str
 def named(item: Any, columns: Columns, where: str) -> Record:
     """One JSON object as a record."""
     if not isinstance(item, dict):
-        raise CourseError(f"{where}: expected an object with {', '.join(columns)}.")
+        raise CourseError(_("{where}: expected an object with {names}.", where=where, names=", ".join(columns)))
     values = list(item.values())
     return where, {name: values[index] for name, index in _positions(item, columns, where).items()}
 
@@ -67,7 +70,9 @@ def _json_lines(text: str, file: Path) -> Iterator[tuple[int, Any]]:
             try:
                 yield number, json.loads(line)
             except json.JSONDecodeError as error:
-                raise CourseError(f"{file}, line {number}: not valid JSON ({error.msg}).") from None
+                raise CourseError(
+                    _("{file}, line {number}: not valid JSON ({reason}).", file=file, number=number, reason=error.msg)
+                ) from None
 
 
 def json_items(file: Path) -> list[Any]:
@@ -77,7 +82,9 @@ def json_items(file: Path) -> list[Any]:
         content = json.loads(text)
     except json.JSONDecodeError as error:
         if error.msg != "Extra data":
-            raise CourseError(f"{file}, line {error.lineno}: not valid JSON ({error.msg}).") from None
+            raise CourseError(
+                _("{file}, line {lineno}: not valid JSON ({reason}).", file=file, lineno=error.lineno, reason=error.msg)
+            ) from None
         return [item for _, item in _json_lines(text, file)]
     items = content.get("data", content) if isinstance(content, dict) else content
     return items if isinstance(items, list) else [items]
@@ -89,12 +96,20 @@ def _sheets(file: Path) -> Iterator[list[Sequence[Any]]]:
     content = io.BytesIO(file.read_bytes())
     try:
         if sum(part.file_size for part in zipfile.ZipFile(content).infolist()) > MAX_FILE_BYTES:
-            raise CourseError(f"{file} unpacks to more than the limit of {MAX_FILE_BYTES // 2**20} MB. Split it.")
+            raise CourseError(
+                _(
+                    "{file} unpacks to more than the limit of {limit} MB. Split it.",
+                    file=file,
+                    limit=MAX_FILE_BYTES // 2**20,
+                )
+            )
         for sheet in load_workbook(content, read_only=True, data_only=True).worksheets:
             sheet.reset_dimensions()  # some writers record a wrong size
             yield list(sheet.iter_rows(values_only=True))
     except (zipfile.BadZipFile, zlib.error, KeyError, OSError, SyntaxError):  # the last is broken XML
-        raise CourseError(f"{file} is not an .xlsx workbook, or is damaged. Save it as .xlsx or as CSV.") from None
+        raise CourseError(
+            _("{file} is not an .xlsx workbook, or is damaged. Save it as .xlsx or as CSV.", file=file)
+        ) from None
 
 
 def _delimited(text: str, file: Path, delimiter: str) -> list[Sequence[Any]]:
@@ -107,7 +122,14 @@ def _delimited(text: str, file: Path, delimiter: str) -> list[Sequence[Any]]:
     except csv.Error as error:
         if unquoted:
             return unquoted
-        raise CourseError(f'{file}, row {len(rows) + 1}: a " is not closed or not doubled ({error}).') from None
+        raise CourseError(
+            _(
+                '{file}, row {count}: a " is not closed or not doubled ({error}).',
+                file=file,
+                count=len(rows) + 1,
+                error=error,
+            )
+        ) from None
     # If no quote is doubled and every line is a whole row, a cell of several lines is rows between two stray quotes.
     whole_rows = '""' not in text and len({len(row) for row in unquoted if row != [""]}) == 1
     return unquoted if whole_rows and any("\n" in cell for row in rows for cell in row) else rows
@@ -126,7 +148,13 @@ def _records(rows: list[Sequence[Any]], header: int, file: Path, columns: Column
         if not "".join(cells).strip() or (max(map(len, cells)) < 40 and list(map(_plain, cells)) == names):
             continue  # blank, or the header again where two files were joined
         if split and "".join(cells[len(names) :]).strip():
-            raise CourseError(f"{file}, row {number}: more cells than headers. Quote text that holds the separator.")
+            raise CourseError(
+                _(
+                    "{file}, row {number}: more cells than headers. Quote text that holds the separator.",
+                    file=file,
+                    number=number,
+                )
+            )
         yield f"{file}, row {number}", {name: cells[i] if i < len(cells) else "" for name, i in found.items()}
 
 
@@ -141,7 +169,9 @@ def read_table(path: PathLike, columns: Columns, required: Sequence[str]) -> lis
         headed = [(rows, _header_row(rows[:HEADER_WITHIN], columns, required)) for rows in _sheets(file)]
         tables = [(rows, header) for rows, header in headed if header is not None]
         if len(tables) > 1:
-            raise CourseError(f"{file}: {len(tables)} sheets hold such a table. Keep the one that you mean.")
+            raise CourseError(
+                _("{file}: {count} sheets hold such a table. Keep the one that you mean.", file=file, count=len(tables))
+            )
         if tables:
             return list(_records(*tables[0], file, columns, split=False))
     else:
@@ -153,4 +183,4 @@ def read_table(path: PathLike, columns: Columns, required: Sequence[str]) -> lis
                 if (header := _header_row(rows[:HEADER_WITHIN], columns, required)) is not None:
                     return list(_records(rows, header, file, columns, split=True))
     wanted = ", ".join(f"{columns[name][0]} (or {columns[name][1]})" for name in required)
-    raise CourseError(f"{file}: found no header row with the columns {wanted}.")
+    raise CourseError(_("{file}: found no header row with the columns {wanted}.", file=file, wanted=wanted))

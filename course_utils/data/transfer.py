@@ -14,6 +14,7 @@ from urllib.parse import quote
 from course_utils.data.registry import RemoteFile, Resource, resource
 from course_utils.errors import CourseError
 from course_utils.files import PathLike, replacing
+from course_utils.messages import _
 
 TIMEOUT_SECONDS = 5
 STALL_SECONDS = 30
@@ -75,16 +76,27 @@ def _fetch_file(item: Resource, file: RemoteFile, target: Path) -> None:
             with replacing(target) as scratch:
                 _transfer(source, scratch)
                 if not file.is_at(scratch):
-                    raise OSError("the checksum is wrong, so it is cut off, damaged or an error page")
+                    raise OSError(_("the checksum is wrong, so it is cut off, damaged or an error page"))
             return
         except Exception as error:  # each transfer library has its own family of errors
             reason = f"{source}: {' '.join(str(error).split())[:160]}"
     advice = (
-        "Set HF_ENDPOINT to a mirror such as https://hf-mirror.com, or COURSE_MODEL to a folder that holds the model."
+        _(
+            "Set HF_ENDPOINT to a mirror such as https://hf-mirror.com, or COURSE_MODEL to a folder that holds "
+            "the model."
+        )
         if item.hub
-        else "Try again, or set COURSE_DATA_MIRROR to a folder or URL that holds the file."
+        else _("Try again, or set COURSE_DATA_MIRROR to a folder or URL that holds the file.")
     )
-    raise CourseError(f"Could not get {file.name} of {item.title} ({reason}).\n{advice}")
+    raise CourseError(
+        _(
+            "Could not get {name} of {title} ({reason}).\n{advice}",
+            name=file.name,
+            title=item.title,
+            reason=reason,
+            advice=advice,
+        )
+    )
 
 
 def fetch(name: str, to: PathLike | None = None) -> Path:
@@ -95,7 +107,13 @@ def fetch(name: str, to: PathLike | None = None) -> Path:
         target = folder / file.name
         if not file.is_at(target):
             if to is not None and target.exists():
-                raise CourseError(f"{target} exists and is not the file of {item.title}. Move or delete it first.")
+                raise CourseError(
+                    _(
+                        "{target} exists and is not the file of {title}. Move or delete it first.",
+                        target=target,
+                        title=item.title,
+                    )
+                )
             target.unlink(missing_ok=True)  # a damaged file must not count as downloaded if this try fails
             _fetch_file(item, file, target)
     return folder
@@ -107,7 +125,9 @@ def cached(name: str) -> Path:
     if _mirror() and not _is_url(_mirror()):
         return fetch(name)
     if not all(file.is_at(item.folder / file.name) for file in item.files):
-        raise CourseError(f"{item.title} is not downloaded, or is damaged. Run `course fetch {item.name}`.")
+        raise CourseError(
+            _("{title} is not downloaded, or is damaged. Run `course fetch {name}`.", title=item.title, name=item.name)
+        )
     return item.folder
 
 
@@ -123,14 +143,20 @@ def _member(archive: Path, name: str) -> bytes:
             for entry in tarred:
                 if entry.isfile() and f"/{entry.name}".endswith(f"/{name}") and (file := tarred.extractfile(entry)):
                     return file.read()
-    raise CourseError(f"{archive} does not hold {name}.")
+    raise CourseError(_("{archive} does not hold {name}.", archive=archive, name=name))
 
 
 def split_file(name: str, split: str) -> Path:
     """The file that holds one split of a registry dataset."""
     item = resource(name)
     if split not in item.splits:
-        raise CourseError(f"Name a split of {item.title}: {', '.join(f'{item.name}:{s}' for s in item.splits)}.")
+        raise CourseError(
+            _(
+                "Name a split of {title}: {names}.",
+                title=item.title,
+                names=", ".join(f"{item.name}:{s}" for s in item.splits),
+            )
+        )
     folder, wanted = cached(name), item.splits[split]
     if all(file.name != wanted for file in item.files):
         # Only the registry names what is written, so a "../" or a link in the archive leads nowhere.

@@ -39,7 +39,13 @@ class Mistake:
         if self.code:
             return tidy(self.code)
         if solution.count(self.old) != 1:
-            raise CourseError(f"{self.old!r} must occur once in the solution, not {solution.count(self.old)} times.")
+            raise CourseError(
+                _(
+                    "{old!r} must occur once in the solution, not {value} times.",
+                    old=self.old,
+                    value=solution.count(self.old),
+                )
+            )
         return solution.replace(self.old, self.new)
 
 
@@ -176,7 +182,9 @@ def load_sheet(lesson: str, folder: Path = BUILT_IN) -> Sheet:
         sheet = Sheet(lesson, names.get("EXERCISES", ()), names.get("QUESTIONS", ()))
         faults = _faults(sheet)
     except Exception as error:
-        raise CourseError(f"{file} can't be loaded: {type(error).__name__}: {error}") from error
+        raise CourseError(
+            _("{file} can't be loaded: {kind}: {error}", file=file, kind=type(error).__name__, error=error)
+        ) from error
     if faults:
         raise CourseError(f"{file}: {'; '.join(faults)}.")
     return sheet
@@ -187,5 +195,5 @@ def find(key: str, kind: type) -> Any:
     lesson, name = key[:2], key[3:]
     item = load_sheet(lesson).items.get(name) if lesson.isdecimal() else None
     if not isinstance(item, kind):
-        raise CourseError(_("The course has no {key}. Leave the first argument as it was.").format(key=repr(key)))
+        raise CourseError(_("The course has no {key}. Leave the first argument as it was.", key=repr(key)))
     return item

@@ -37,10 +37,8 @@ class Verdict:
 
     def report(self, name: str) -> str:
         """The lines that the learner reads."""
-        hint = _("Hint: {hint}").format(hint=self.hint) if self.hint else ""
-        return "\n".join(
-            [_(HEADINGS[self.status]).format(name=name), *(indent(t, "  ") for t in (self.details, hint) if t)]
-        )
+        hint = _("Hint: {hint}", hint=self.hint) if self.hint else ""
+        return "\n".join([_(HEADINGS[self.status], name=name), *(indent(t, "  ") for t in (self.details, hint) if t)])
 
 
 def describe(outcome: Any) -> str:
@@ -49,7 +47,7 @@ def describe(outcome: Any) -> str:
         return show(outcome)
     if outcome.kind == TookTooLong.__name__:
         return _("no result in the time allowed. Is there an endless loop?")
-    return _("raises {error}").format(error=f"{outcome.kind}: {outcome.message}".rstrip(": "))
+    return _("raises {error}", error=f"{outcome.kind}: {outcome.message}".rstrip(": "))
 
 
 def _labelled(label: str, text: str) -> str:
@@ -66,12 +64,14 @@ class Trial:
         edges = exercise.edge_cases() if callable(exercise.edge_cases) else exercise.edge_cases
         drawn = [plain(case) for case in (*edges, *(exercise.inputs(rng, n) for n in exercise.sizes))]
         if not all(isinstance(case, tuple) for case in drawn):
-            raise CourseError(f"{exercise.id}: every input must be a tuple of arguments, such as (x,).")
+            raise CourseError(_("{id}: every input must be a tuple of arguments, such as (x,).", id=exercise.id))
         self.cases = sorted(drawn, key=lambda case: len(json.dumps(encode(case))))
         self.expected = self._judged(self.run(define(exercise.solution_code, exercise.id)))
         for outcome in self.expected:
             if isinstance(outcome, Raised) and outcome.kind not in exercise.raised_on_purpose:
-                raise CourseError(f"{exercise.id}: the solution itself gives {describe(outcome)}")
+                raise CourseError(
+                    _("{id}: the solution itself gives {describe}", id=exercise.id, describe=describe(outcome))
+                )
 
     def run(self, answer: Callable[..., Any]) -> list[Any]:
         """The outcomes of `answer`, called in this process."""
@@ -84,7 +84,7 @@ class Trial:
             try:
                 return plain(self.exercise.judge_by(result, *case))
             except Exception:  # a result of quite another form
-                return Raised("TypeError", _("a result of the wrong form: {result}").format(result=show(result, 200)))
+                return Raised("TypeError", _("a result of the wrong form: {result}", result=show(result, 200)))
 
         return [view(result, case) for result, case in zip(results, self.cases)]
 
@@ -141,7 +141,7 @@ class Trial:
                     _labelled(_("Actual:"), describe(got)),
                 ]
                 return Verdict(FAILED, "\n".join(filter(None, lines)), self._hint(actual, index))
-        return Verdict(PASSED, _("Right on all {count} inputs.").format(count=len(self.cases)))
+        return Verdict(PASSED, _("Right on all {count} inputs.", count=len(self.cases)))
 
     def judge_code(self, code: str) -> Verdict:
         """The verdict on source code that we trust, run in this process."""
@@ -151,13 +151,21 @@ class Trial:
         """Raise unless the solution passes, the stub does not, and each known mistake fails with its own hint."""
         exercise = self.exercise
         if (verdict := self.judge_code(exercise.solution_code)).status != PASSED:
-            raise CourseError(f"The solution disagrees with itself. Is it random?\n{verdict.report(exercise.id)}")
+            raise CourseError(
+                _("The solution disagrees with itself. Is it random?\n{value}", value=verdict.report(exercise.id))
+            )
         if self.judge_code(exercise.stub_code).status == PASSED:
-            raise CourseError(f"{exercise.id}: the stub passes.")
+            raise CourseError(_("{id}: the stub passes.", id=exercise.id))
         for mistake in exercise.known_mistakes:
             verdict = self.judge_code(mistake.applied_to(exercise.solution_code))
             if (verdict.status, verdict.hint) != (FAILED, _(mistake.hint)):
-                raise CourseError(f"No input singles out the mistake {mistake.hint!r}:\n{verdict.report(exercise.id)}")
+                raise CourseError(
+                    _(
+                        "No input singles out the mistake {hint!r}:\n{value}",
+                        hint=mistake.hint,
+                        value=verdict.report(exercise.id),
+                    )
+                )
 
 
 def judge_choice(question: Question, choice: object) -> Verdict:
@@ -166,6 +174,6 @@ def judge_choice(question: Question, choice: object) -> Verdict:
     if choice is None or letter in ("", "?"):
         return Verdict(NOT_ATTEMPTED)
     if letter not in question.lettered:
-        return Verdict(FAILED, _("Answer with one of {letters}.").format(letters=", ".join(question.lettered)))
+        return Verdict(FAILED, _("Answer with one of {letters}.", letters=", ".join(question.lettered)))
     option = question.lettered[letter]
     return Verdict(PASSED if option.is_right else FAILED, _(option.why))

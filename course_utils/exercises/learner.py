@@ -20,7 +20,7 @@ def _announce(key: str, name: str, verdict: Verdict) -> None:
         try:
             record_attempt(key, verdict.status == PASSED)
         except CourseError as error:
-            print(_("Your progress was not saved: {error}").format(error=error))
+            print(_("Your progress was not saved: {error}", error=error))
 
 
 def check(key: str, answer: Callable[..., Any]) -> None:

@@ -10,6 +10,8 @@ from typing import Any
 
 import numpy as np
 
+from course_utils.messages import _
+
 NUMERIC = "biufc"
 
 
@@ -59,7 +61,7 @@ def decode(content: Any) -> Any:
         dtype, shape, data = rest
         # An empty array costs nothing to send, yet may claim a billion rows.
         if np.dtype(dtype).kind not in NUMERIC or (not data and math.prod(filter(None, shape)) > 10**6):
-            raise ValueError(f"not a plain array: {dtype}, {shape}")
+            raise ValueError(_("not a plain array: {dtype}, {shape}", dtype=dtype, shape=shape))
         return np.frombuffer(base64.b64decode(data), dtype).reshape(shape).copy()[()]
     if kind == "bytes":
         return base64.b64decode(rest[0])

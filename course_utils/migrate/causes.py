@@ -8,6 +8,7 @@ from collections.abc import Callable
 import numpy as np
 import paddle
 
+from course_utils.messages import _
 from course_utils.migrate.kinds import describe, quiet_settings
 from course_utils.migrate.pairing import Pair, Weight
 from course_utils.migrate.tracing import Call, record, to_numpy
@@ -22,8 +23,8 @@ def _wrong_weight(weight: Weight) -> str | None:
     if np.array_equal(expected.astype(actual.dtype, copy=False), actual):
         return None
     if np.array_equal(expected.T, actual):
-        return f"{weight.name} is not transposed: Paddle keeps (in, out), and MindSpore (out, in)."
-    return f"{weight.name} was not copied, or has changed since."
+        return _("{name} is not transposed: Paddle keeps (in, out), and MindSpore (out, in).", name=weight.name)
+    return _("{name} was not copied, or has changed since.", name=weight.name)
 
 
 def faults(pair: Pair) -> list[str]:
@@ -65,7 +66,9 @@ def _missing_mask(call: Call, at_input: bool, actual: np.ndarray, same: Same) ->
                     for again in record(outer.layer, *bound.args, **bound.kwargs)[id(call.layer)]:
                         results = [again.input] if at_input else again.outputs
                         if any(result is not None and same(result, actual) for result in results):
-                            return f"The attention mask is missing: without its {name}, Paddle gives the same."
+                            return _(
+                                "The attention mask is missing: without its {name}, Paddle gives the same.", name=name
+                            )
                 return None
         outer = outer.caller
     return None
@@ -76,7 +79,10 @@ def _some_samples(expected: np.ndarray, actual: np.ndarray, same: Same) -> str |
         index for index in range(len(expected) if expected.ndim else 0) if not same(expected[index], actual[index])
     ]
     if 0 < len(differing) < len(np.atleast_1d(expected)):
-        return f"Only samples {differing[:5]} differ. If these are the padded ones, a mask or the lengths are missing."
+        return _(
+            "Only samples {differing} differ. If these are the padded ones, a mask or the lengths are missing.",
+            differing=differing[:5],
+        )
     return None
 
 

@@ -7,6 +7,7 @@ from typing import Any
 
 from mindspore import nn
 
+from course_utils.messages import _
 from course_utils.migrate import causes
 from course_utils.migrate.gradients import Training, compare_training
 from course_utils.migrate.kinds import ADVICE, drop_rate
@@ -19,11 +20,12 @@ from course_utils.weights.parity import TOLERANCE, Check, Report
 def _stray_dropouts(pairs: list[Pair]) -> list[Check]:
     """Paddle often drops with a function, so there is no layer to compare with. Keeping under half gives it away."""
     paired = {id(pair.cell) for pair in pairs}
-    return [
-        Check("layer", path, False, cause=f"Its dropout rate is {drop_rate(cell)}. {ADVICE['dropout rate']}")
-        for path, cell in pairs[0].cell.cells_and_names()
-        if isinstance(cell, nn.Dropout) and id(cell) not in paired and cell.p is None and cell.keep_prob < 0.5
-    ]
+    checks = []
+    for path, cell in pairs[0].cell.cells_and_names():
+        if isinstance(cell, nn.Dropout) and id(cell) not in paired and cell.p is None and cell.keep_prob < 0.5:
+            cause = _("Its dropout rate is {rate}.", rate=drop_rate(cell))
+            checks.append(Check("layer", path, False, cause=f"{cause} {_(ADVICE['dropout rate'])}"))
+    return checks
 
 
 def compare(

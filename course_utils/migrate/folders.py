@@ -14,6 +14,7 @@ import paddle
 from course_utils import __version__, runtime, with_mindspore, with_paddle
 from course_utils.errors import CourseError
 from course_utils.files import PathLike, replacing, write_json
+from course_utils.messages import _
 from course_utils.migrate.comparing import compare
 from course_utils.migrate.tracing import record
 from course_utils.weights import Arrays, Config
@@ -45,7 +46,7 @@ def _expected(model: Any, inputs: tuple[np.ndarray, ...]) -> Arrays:
 
 def _require(report: Report) -> Report:
     if not report.passed:
-        raise CourseError(f"{report.verdict()}\nNothing was written.")
+        raise CourseError(_("{report}\nNothing was written.", report=report.verdict()))
     return report
 
 

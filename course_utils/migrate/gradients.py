@@ -11,6 +11,7 @@ import numpy as np
 import paddle
 
 from course_utils.errors import CourseError
+from course_utils.messages import _
 from course_utils.migrate.pairing import Pair, Weight
 from course_utils.migrate.tracing import as_arrays, restoring, to_numpy, training_without_dropout
 from course_utils.weights.parity import PILED_UP, Check, largest, measure, worst
@@ -34,13 +35,13 @@ class Training:
 
     def __post_init__(self) -> None:
         if (self.paddle_optimizer is None) != (self.mindspore_optimizer is None):
-            raise CourseError("Give an optimizer for both frameworks, or for neither.")
+            raise CourseError(_("Give an optimizer for both frameworks, or for neither."))
 
 
 def _gradient_cause(model: Any) -> str:
     if any(isinstance(x, paddle.nn.LayerNorm) and getattr(x.weight, "stop_gradient", False) for x in model.sublayers()):
-        return "Paddle may be the wrong one: on a CPU, its LayerNorm leaves a frozen weight out of the gradient."
-    return "Look for a stopped gradient, or another loss."
+        return _("Paddle may be the wrong one: on a CPU, its LayerNorm leaves a frozen weight out of the gradient.")
+    return _("Look for a stopped gradient, or another loss.")
 
 
 def _gradient_checks(
@@ -53,7 +54,7 @@ def _gradient_checks(
         difference, limit = largest(theirs - ours), tolerance * max(largest(theirs), floor)
         ok, cause = difference <= limit and np.isfinite(difference), usual_cause
         if weight.padding_row is not None and ours[weight.padding_row].any():
-            cause = "Paddle never trains the row of padding_idx, and MindSpore does: multiply the output by a mask."
+            cause = _("Paddle never trains the row of padding_idx, and MindSpore does: multiply the output by a mask.")
         checks.append(Check("gradient", weight.name, bool(ok), difference, limit, "" if ok else cause))
     return checks
 
@@ -61,13 +62,17 @@ def _gradient_checks(
 def _step_cause(optimizers: list[Any], step: int, ratio: float) -> str:
     beta1, beta2 = (getattr(optimizers[0], name, None) for name in ("_beta1", "_beta2"))
     if beta1 and beta2 and step == 1 and abs(ratio * (1 - beta2) ** 0.5 / (1 - beta1) - 1) < 0.1:
-        return (
-            f"The step is {ratio:.1f} times Paddle's, as Adam's is without bias correction. "
-            "nn.AdamWeightDecay has none; mindspore.experimental.optim.AdamW matches."
+        return _(
+            "The step is {ratio:.1f} times Paddle's, as Adam's is without bias correction. "
+            "nn.AdamWeightDecay has none; mindspore.experimental.optim.AdamW matches.",
+            ratio=ratio,
         )
     if isinstance(optimizers[1], ms.nn.Adam) and abs(ratio - 1) < 0.01:
-        return "nn.Adam adds epsilon before the bias correction; experimental.optim.AdamW(weight_decay=0) matches."
-    return f"The largest step is {ratio:.3g} times Paddle's. Compare the rate, weight decay, epsilon and clipping."
+        return _("nn.Adam adds epsilon before the bias correction; experimental.optim.AdamW(weight_decay=0) matches.")
+    return _(
+        "The largest step is {ratio:.3g} times Paddle's. Compare the rate, weight decay, epsilon and clipping.",
+        ratio=ratio,
+    )
 
 
 def _step(optimizers: list[Any], weights: list[Weight], gradients: list[np.ndarray], step: int, limit: float) -> Check:
@@ -79,7 +84,7 @@ def _step(optimizers: list[Any], weights: list[Weight], gradients: list[np.ndarr
     moves = [(w.value() - theirs, to_numpy(w.target) - ours) for w, (theirs, ours) in zip(used, before)]
     sizes = [max(largest(move[side]) for move in moves) for side in (0, 1)]
     checks = []
-    for weight, (theirs, ours), (value, _) in zip(used, moves, before):
+    for weight, (theirs, ours), (value, _ours_before) in zip(used, moves, before):
         allowed = 2 * limit * sizes[0] + 4 * float(np.spacing(np.float32(largest(value))))
         difference = largest(theirs - ours)
         checks.append(Check("step", f"{step}: {weight.name}", difference <= allowed, difference, allowed))
@@ -96,7 +101,7 @@ def compare_training(
     for weight in paired:
         if weight.source.stop_gradient == weight.target.requires_grad:
             side = "Paddle" if weight.source.stop_gradient else "MindSpore"
-            yield Check("gradient", weight.name, False, cause=f"It is frozen in {side} only.")
+            yield Check("gradient", weight.name, False, cause=_("It is frozen in {side} only.", side=side))
     weights = [weight for weight in paired if weight.target.requires_grad and not weight.source.stop_gradient]
     sources, targets = [weight.source for weight in weights], [weight.target for weight in weights]
     labels = as_arrays(training.labels)
@@ -124,7 +129,11 @@ def compare_training(
                     yield measure("step", f"{done}: loss afterwards", *losses, tolerance)
                 else:
                     check = measure("loss", "loss", *losses, tolerance)
-                    cause = f"It is {losses[0][0]:.6g} in Paddle and {losses[1][0]:.6g} in MindSpore."
+                    cause = _(
+                        "It is {losses:.6g} in Paddle and {losses2:.6g} in MindSpore.",
+                        losses=losses[0][0],
+                        losses2=losses[1][0],
+                    )
                     yield check if check.ok else replace(check, cause=cause)
                     yield from _gradient_checks(model, weights, gradients, cell_gradients, tolerance)
                 if done < steps:

@@ -9,6 +9,8 @@ import numpy as np
 from mindspore import nn
 from paddle import nn as pnn
 
+from course_utils.messages import _
+
 KINDS = {
     "Linear": (pnn.Linear, nn.Dense),
     "Embedding": (pnn.Embedding, nn.Embedding),
@@ -117,7 +119,13 @@ ADVICE = {
 def describe(settings: Settings) -> list[str]:
     """A sentence or two for each setting that differs."""
     return [
-        f"The {name} is {theirs} in Paddle and {ours} in MindSpore. {ADVICE.get(name, '')}".strip()
+        _(
+            "The {name} is {theirs} in Paddle and {ours} in MindSpore. {value}",
+            name=name,
+            theirs=theirs,
+            ours=ours,
+            value=ADVICE.get(name, ""),
+        ).strip()
         for name, (theirs, ours) in settings.items()
         if theirs != ours
     ]

@@ -11,6 +11,7 @@ import mindspore as ms
 import numpy as np
 import paddle
 
+from course_utils.messages import _
 from course_utils.migrate import causes
 from course_utils.migrate.kinds import describe, kind_of, telling_settings
 from course_utils.migrate.pairing import Pair
@@ -69,7 +70,7 @@ class _Guide:
     def cause(self, call: Call, at_input: bool, expected: np.ndarray, actual: np.ndarray) -> str:
         found = causes.from_values(call, at_input, self.agreed, expected, actual, self.same)
         modes = [("eval", "train")[bool(model.training)] for model in (self.root.layer, self.root.cell)]
-        return found or " ".join(describe({"mode": tuple(modes)})) or "Compare forward with construct here."
+        return found or " ".join(describe({"mode": tuple(modes)})) or _("Compare forward with construct here.")
 
     def before(self, cell: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
         pair = self.pairs[id(cell)]
@@ -126,7 +127,7 @@ class _Guide:
                 self.checks.append(Check("layer", pair.path or WHOLE, False, cause=cause))
         for pair, found in self.faults.items():  # layers that did not run, or could not be compared
             if found or kind_of(pair.layer) and pair.path:
-                cause = " ".join(found) or "Only its weights and settings were compared."
+                cause = " ".join(found) or _("Only its weights and settings were compared.")
                 self.checks.append(Check("layer", pair.path or WHOLE, not found, cause=cause))
         return self.checks
 
@@ -146,7 +147,7 @@ def _free_run(pairs: list[Pair], inputs: list[np.ndarray], expected: list[np.nda
         except CRASHES as error:
             return [Check("output", WHOLE, False, cause=_crash(error))], None
     if len(actual) != len(expected) or not expected:
-        cause = f"Paddle returns {len(expected)} tensors, and MindSpore {len(actual)}."
+        cause = _("Paddle returns {count} tensors, and MindSpore {count2}.", count=len(expected), count2=len(actual))
         return [Check("output", WHOLE, False, cause=cause)], counts
     return [
         _measure("output", str(i), *both, PILED_UP * tolerance) for i, both in enumerate(zip(expected, actual))
@@ -163,6 +164,6 @@ def compare_layers(
     guided = [pair for pair in pairs if counts is None or counts[id(pair.cell)] == len(calls[id(pair.layer)])]
     layers = _Guide(pairs, calls, faults, tolerance).run(guided, inputs)
     if all(check.ok for check in layers):
-        cause = "No layer differs by itself: small differences add up, or it is in a part that could not be paired."
+        cause = _("No layer differs by itself: small differences add up, or it is in a part that could not be paired.")
         outputs = [check if check.ok or check.cause else replace(check, cause=cause) for check in outputs]
     return layers + outputs

@@ -11,6 +11,7 @@ import numpy as np
 import paddle
 
 from course_utils.errors import CourseError
+from course_utils.messages import _
 from course_utils.migrate.kinds import RENAMED, kind_of, to_mindspore_layout
 
 
@@ -110,7 +111,14 @@ def _pair_weights(pairs: dict[str, Pair], sources: dict[str, Any], targets: dict
         if shape == tuple(weight.target.shape):
             pair.weights.append(weight)
         else:
-            pair.problems.append(f"{name} needs the shape {shape} in MindSpore, which has {weight.target.shape}.")
+            pair.problems.append(
+                _(
+                    "{name} needs the shape {shape} in MindSpore, which has {shape2}.",
+                    name=name,
+                    shape=shape,
+                    shape2=weight.target.shape,
+                )
+            )
 
 
 def pair_layers(
@@ -126,7 +134,7 @@ def pair_layers(
     each type with the n-th. `ignore` lists paths, on either side, that have no counterpart on purpose.
     """
     if not (isinstance(model, paddle.nn.Layer) and isinstance(cell, ms.nn.Cell)):
-        raise CourseError("Pass the paddle.nn.Layer first, and the mindspore.nn.Cell second.")
+        raise CourseError(_("Pass the paddle.nn.Layer first, and the mindspore.nn.Cell second."))
     skipped = [ignore] if isinstance(ignore, str) else ignore
 
     def kept(items: Any) -> dict[str, Any]:
@@ -141,7 +149,9 @@ def pair_layers(
         if paths.get(path) in ours and (not path or paths[path] and kind_of(layer) == kind_of(ours[paths[path]]))
     }
     if kind_of(model) != kind_of(cell):
-        raise CourseError(f"A {type(model).__name__} can't be paired with a {type(cell).__name__}.")
+        raise CourseError(
+            _("A {kind} can't be paired with a {kind2}.", kind=type(model).__name__, kind2=type(cell).__name__)
+        )
     first_names: dict[int, tuple[str, Any]] = {}  # a tied weight, or an LSTM's, goes by several names
     for name, tensor in model.state_dict().items():
         first_names.setdefault(id(tensor), (name, tensor))
@@ -160,7 +170,7 @@ def pair_layers(
         for name in names:
             module = modules.get(name.rpartition(".")[0])
             no_bias = side == "Paddle" and id(module) in owners and kind_of(module) and "bias" in name.split(".")[-1]
-            advice = " The cell's bias is missing: set has_bias=True." if no_bias else ""
+            advice = _(" The cell's bias is missing: set has_bias=True.") if no_bias else ""
             of_type = f" ({type(module).__name__})" if kind_of(module) else ""
             owners.get(id(module), pairs[""]).problems.append(f"Only {side} has {name}{of_type}.{advice}")
     return list(pairs.values())
@@ -179,8 +189,8 @@ def copy_weights(model: Any, cell: Any, *, strict: bool = True, **pairing: Any) 
     """
     pairs = pair_layers(model, cell, **pairing)
     if strict and (problems := [problem for pair in pairs for problem in pair.problems]):
-        advice = "If the models only name their layers differently, pass rename={...} or in_order=True."
-        raise CourseError("\n  ".join(["These weights can't be copied:", *problems]) + f"\n{advice}")
+        advice = _("If the models only name their layers differently, pass rename={...} or in_order=True.")
+        raise CourseError("\n  ".join([_("These weights can't be copied:"), *problems]) + f"\n{advice}")
     weights = [weight for pair in pairs for weight in pair.weights]
     for weight in weights:
         weight.target.set_data(ms.Tensor(np.ascontiguousarray(weight.value()), weight.target.dtype))

@@ -12,6 +12,7 @@ import numpy as np
 
 from course_utils.data import Example
 from course_utils.errors import CourseError
+from course_utils.messages import _
 from course_utils.qa.tokens import Tokenizer
 from course_utils.qa.windows import NO_ANSWER, Reading, Window, make_windows, pad_windows
 
@@ -31,7 +32,7 @@ def naming(example: Example) -> Iterator[None]:
     try:
         yield
     except CourseError as error:
-        raise CourseError(f"Question {example.id}: {error}") from None
+        raise CourseError(_("Question {id}: {error}", id=example.id, error=error)) from None
 
 
 def make_features(

@@ -9,6 +9,7 @@ from difflib import SequenceMatcher
 
 from course_utils.data import Example
 from course_utils.errors import CourseError
+from course_utils.messages import _
 
 # The official list. It leaves in the ASCII comma, full stop and brackets, the ellipsis and the opening single quote.
 IGNORED = str.maketrans("", "", "-:_*^/\\~`+=，。：？！“”；’《》·、「」（）－～『』")
@@ -58,7 +59,7 @@ def evaluate(examples: Sequence[Example], predictions: Mapping[str, str]) -> Sco
     """Score `{id: answer}` on the questions that have a reference. A missing prediction scores 0."""
     labelled = [example for example in examples if example.answers]
     if not labelled:
-        raise CourseError("None of the questions has an answer to compare with.")
+        raise CourseError(_("None of the questions has an answer to compare with."))
     pairs = [(predictions[example.id], example.answers) for example in labelled if example.id in predictions]
     em, f1 = (100 * sum(metric(*pair) for pair in pairs) / len(labelled) for metric in (exact_match, f1_score))
     return Scores(em, f1, len(labelled))

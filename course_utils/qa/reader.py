@@ -13,6 +13,7 @@ from course_utils.data import Example
 from course_utils.data.sentences import SENTENCE_END
 from course_utils.display import marked
 from course_utils.errors import CourseError
+from course_utils.messages import _
 from course_utils.qa.decoding import Span, best_spans
 from course_utils.qa.features import naming
 from course_utils.qa.metrics import Scores, evaluate
@@ -51,9 +52,16 @@ def check_texts(document: str, question: str) -> None:
     """Refuse what is empty or too long, before any work is spent on it."""
     for name, text in (("passage", document), ("question", question)):
         if not text.strip():
-            raise CourseError(f"The {name} is empty.")
+            raise CourseError(_("The {name} is empty.", name=name))
         if len(text) > MAX_CHARACTERS:
-            raise CourseError(f"The {name} has {len(text):,} characters; the limit is {MAX_CHARACTERS:,}. Split it.")
+            raise CourseError(
+                _(
+                    "The {name} has {count:,} characters; the limit is {limit:,}. Split it.",
+                    name=name,
+                    count=len(text),
+                    limit=MAX_CHARACTERS,
+                )
+            )
 
 
 def _sentence(document: str, start: int, end: int) -> tuple[str, int]:

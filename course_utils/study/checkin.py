@@ -93,9 +93,9 @@ def gather(workspace: Path, progress: Progress, chosen: Sequence[Standing], day:
     topic = (day and day.title) or comma.join(standing.title for standing in chosen)
     numbers = comma.join(standing.lesson for standing in chosen)
     if day:
-        title = _("Day {day} | {topic}").format(day=day.number, topic=topic)
+        title = _("Day {day} | {topic}", day=day.number, topic=topic)
     else:
-        title = _("Lesson {lessons} | {topic}").format(lessons=numbers, topic=topic)
+        title = _("Lesson {lessons} | {topic}", lessons=numbers, topic=topic)
     versions = {library: version for run in runs for library, version in run.versions.items()}
     devices = " + ".join(sorted({run.device for run in runs}))
     facts = {

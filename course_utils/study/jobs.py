@@ -16,6 +16,7 @@ import psutil
 
 from course_utils.errors import CourseError
 from course_utils.files import PathLike
+from course_utils.messages import _
 
 PATH_SETTINGS = ("COURSE_HOME", "COURSE_MODEL", "COURSE_DATA_MIRROR")
 
@@ -75,5 +76,12 @@ def run_job(command: Sequence[str], folder: PathLike, seconds: float = 600, **se
     if code != 0:
         outcome = f"was stopped after {seconds:g} seconds" if code is None else f"failed with exit code {code}"
         last_lines = "\n".join(printed.splitlines()[-30:])
-        raise CourseError(f"`{' '.join(command)}` {outcome}. It last printed:\n{last_lines}")
+        raise CourseError(
+            _(
+                "`{names}` {outcome}. It last printed:\n{last_lines}",
+                names=" ".join(command),
+                outcome=outcome,
+                last_lines=last_lines,
+            )
+        )
     return printed

@@ -39,9 +39,7 @@ def lesson_number(text: str) -> str:
     digits, known = Path(text).name.split("_")[0], list(lesson_files())
     number = f"{int(digits):02d}" if digits.isdecimal() and len(digits) < 4 else ""
     if number not in known:
-        raise CourseError(
-            _("There is no lesson {lesson}. Choose from: {known}.").format(lesson=text, known=" ".join(known))
-        )
+        raise CourseError(_("There is no lesson {lesson}. Choose from: {known}.", lesson=text, known=" ".join(known)))
     return number
 
 

@@ -59,5 +59,5 @@ def read_plan(file: Path) -> dict[int, Day]:
         title, task = (row[name + suffixes[0]] or row[name + suffixes[1]] for name in ("title", "task"))
         days[int(day[1])] = Day(int(day[1]), numbers, title, task)
     if not days:
-        raise CourseError(_("{file} lists no days.").format(file=file))
+        raise CourseError(_("{file} lists no days.", file=file))
     return dict(sorted(days.items()))

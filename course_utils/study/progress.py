@@ -78,12 +78,12 @@ def _database(workspace: Path) -> Iterator[sqlite3.Connection]:
         with closing(sqlite3.connect(file, timeout=30)) as database, database:
             (version,) = database.execute("PRAGMA user_version").fetchone()
             if version > VERSION:
-                raise CourseError(_("A newer version of the course wrote {file}. Update the course.").format(file=file))
+                raise CourseError(_("A newer version of the course wrote {file}. Update the course.", file=file))
             if version < VERSION:
                 database.executescript(SCHEMA)
             yield database
     except (sqlite3.OperationalError, OSError) as error:
-        raise CourseError(_("{file} can't be used: {error}.").format(file=file, error=error)) from None
+        raise CourseError(_("{file} can't be used: {error}.", file=file, error=error)) from None
     except sqlite3.DatabaseError:
         message = _("{file} is damaged. Move it away and run your notebooks again: your answers are in them.")
         raise CourseError(message.format(file=file)) from None

@@ -11,6 +11,7 @@ from safetensors.numpy import save
 from course_utils import data
 from course_utils.errors import CourseError
 from course_utils.files import PathLike, bundled, checksum, read_json, replacing, write_json
+from course_utils.messages import _
 from course_utils.qa import Reading
 from course_utils.weights.checkpoint import LORA_SCALE, Arrays, Checkpoint
 from course_utils.weights.folders import base_model_folder, load_checkpoint, weight_files
@@ -40,8 +41,12 @@ class Base:
         path = Path(self.folder) if self.folder and Path(self.folder).is_dir() else base_model_folder()
         if Base.at(path).sha256 != self.sha256:
             raise CourseError(
-                f"The reader was trained on {self.folder or data.BASE_MODEL}, and {path} holds other weights. "
-                "Set COURSE_MODEL to the folder of the right model."
+                _(
+                    "The reader was trained on {folder}, and {path} holds other weights. "
+                    "Set COURSE_MODEL to the folder of the right model.",
+                    folder=self.folder or data.BASE_MODEL,
+                    path=path,
+                )
             )
         return load_checkpoint(path)
 
@@ -88,12 +93,20 @@ def open_reader(folder: PathLike | None = None) -> SavedReader:
     """A folder that `course train` wrote; by default the shipped reader."""
     path = shipped_reader_folder() if folder is None else Path(folder).expanduser()
     if not (path / CARD).is_file():
-        raise CourseError(f"{path} is not a finished reader: it has no {CARD}. `course train` writes one.")
+        raise CourseError(
+            _("{path} is not a finished reader: it has no {card}. `course train` writes one.", path=path, card=CARD)
+        )
     card = read_json(path / CARD)
     try:
         if (version := card.pop("format")) > FORMAT:
-            raise CourseError(f"{path} has format {version}, from a newer release. Upgrade the course to open it.")
+            raise CourseError(
+                _(
+                    "{path} has format {version}, from a newer release. Upgrade the course to open it.",
+                    path=path,
+                    version=version,
+                )
+            )
         parts = {"base": Base(**card["base"]), "reading": Reading(**card["reading"])}
         return SavedReader(**{**card, **parts, "adapter": read_arrays(path / WEIGHTS)})
     except (AttributeError, KeyError, TypeError) as error:
-        raise CourseError(f"{path / CARD} is damaged: {error!r}.") from None
+        raise CourseError(_("{path} is damaged: {error!r}.", path=path / CARD, error=error)) from None

@@ -10,6 +10,7 @@ from pathlib import Path
 from course_utils import data
 from course_utils.errors import CourseError
 from course_utils.files import PathLike, read_json
+from course_utils.messages import _
 from course_utils.weights.checkpoint import Arrays, Checkpoint, Config, plain_name
 from course_utils.weights.formats import read_arrays
 
@@ -43,24 +44,28 @@ def weight_files(folder: Path) -> list[Path]:
     for pattern in WEIGHT_FILES:
         if files := sorted(folder.glob(pattern)):
             return files
-    raise CourseError(f"{folder} holds no weights: looked for {', '.join(WEIGHT_FILES)}.")
+    raise CourseError(_("{folder} holds no weights: looked for {names}.", folder=folder, names=", ".join(WEIGHT_FILES)))
 
 
 def read_config(folder: Path) -> Config:
     """The folder's configuration. Anything but BERT and ERNIE is refused by name."""
     file = next((f for f in (folder / "config.json", folder / "model_config.json") if f.is_file()), None)
     if file is None:
-        raise CourseError(f"{folder} is not a model folder: it has no config.json.")
+        raise CourseError(_("{folder} is not a model folder: it has no config.json.", folder=folder))
     stored = read_json(file)
     if not isinstance(stored, dict):
-        raise CourseError(f"{file} is not a model's configuration.")
+        raise CourseError(_("{file} is not a model's configuration.", file=file))
     if stored.get("init_args"):  # PaddleNLP before 2.5 nests the encoder's settings
         stored = {**stored, **stored["init_args"][0]}
     kind = stored.get("model_type") or re.sub("Model$", "", stored.get("init_class", "BertModel")).lower()
     if kind not in ("bert", "ernie"):
-        raise CourseError(f"{folder} holds a {kind!r} model. Only BERT and ERNIE are supported.")
+        raise CourseError(
+            _("{folder} holds a {kind!r} model. Only BERT and ERNIE are supported.", folder=folder, kind=kind)
+        )
     if stored.get("position_embedding_type", "absolute") != "absolute" or stored.get("fuse"):
-        raise CourseError(f"{folder} uses relative positions or fused layers, which are not supported.")
+        raise CourseError(
+            _("{folder} uses relative positions or fused layers, which are not supported.", folder=folder)
+        )
     known = {field.name: stored[field.name] for field in fields(Config) if stored.get(field.name) is not None}
     return Config(**{**known, "model_type": kind})
 

@@ -12,6 +12,7 @@ import numpy as np
 from safetensors.numpy import load_file
 
 from course_utils.errors import CourseError
+from course_utils.messages import _
 from course_utils.weights.checkpoint import Arrays
 
 _HARMLESS = {
@@ -32,7 +33,9 @@ class _ArrayUnpickler(pickle.Unpickler):
             return np.empty(0).__reduce__()[0]
         if (module, name) in _HARMLESS:
             return super().find_class(module, name)
-        raise pickle.UnpicklingError(f"it asks to run {module}.{name}, and a weight file may only hold arrays")
+        raise pickle.UnpicklingError(
+            _("it asks to run {module}.{name}, and a weight file may only hold arrays", module=module, name=name)
+        )
 
 
 def _read_paddle(file: Path) -> Arrays:
@@ -86,5 +89,5 @@ def read_arrays(file: Path) -> Arrays:
     try:
         arrays = read(file)
     except Exception as error:  # a damaged pickle can raise nearly anything
-        raise CourseError(f"{file} can't be read: {error}.") from None
+        raise CourseError(_("{file} can't be read: {error}.", file=file, error=error)) from None
     return {name: _as_float32(array) for name, array in arrays.items()}

@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 
 from course_utils import display
+from course_utils.messages import _
 
 TOLERANCE = 1e-5  # for one layer in float32, as a share of its largest value
 PILED_UP = 10  # how much more is allowed where the rounding of many layers adds up
@@ -41,7 +42,12 @@ def largest(array: np.ndarray) -> float:
 def measure(stage: str, name: str, expected: np.ndarray, actual: np.ndarray, tolerance: float) -> Check:
     """Compare two arrays. Rounding grows with the values, so the limit is `tolerance` times the largest expected."""
     if expected.shape != actual.shape:
-        return Check(stage, name, False, cause=f"The shape is {actual.shape}, and should be {expected.shape}.")
+        return Check(
+            stage,
+            name,
+            False,
+            cause=_("The shape is {shape}, and should be {shape2}.", shape=actual.shape, shape2=expected.shape),
+        )
     scale = max(largest(expected[np.isfinite(expected)]), SMALLEST_SCALE) if expected.dtype.kind == "f" else 0
     unequal = expected != actual  # so that a mask's -inf on both sides counts as equal
     difference = largest(expected[unequal].astype(np.float64) - actual[unequal])
@@ -85,7 +91,11 @@ class Report:
         """One line: the same, or where they first differ and why."""
         if self.passed:
             most = max((check.difference or 0 for check in self.checks), default=0)
-            return f"The models agree in all {len(self.checks)} checks. The largest difference is {most:.1e}."
+            return _(
+                "The models agree in all {count} checks. The largest difference is {most:.1e}.",
+                count=len(self.checks),
+                most=most,
+            )
         return f"The models differ in {len(self.failures)} of {len(self.checks)} checks, first at {self.first_failure}"
 
     def table(self, everything: bool = False) -> display.Shown:

@@ -10,6 +10,7 @@ import numpy as np
 from mindspore import Tensor, nn, ops
 
 from course_utils.errors import CourseError
+from course_utils.messages import _
 from course_utils.qa import LogitsFunction, Reader, Reading, Tokenizer
 from course_utils.weights import Arrays, Checkpoint, Config, plain_name
 
@@ -226,7 +227,7 @@ def named_parameters(model: nn.Cell) -> Iterator[tuple[str, ms.Parameter, bool]]
     renamed = {"gamma": "weight", "beta": "bias", "embedding_table": "weight"}
     # Not `parameter.name`, which changes whenever the model is put inside another Cell.
     for path, parameter in model.parameters_and_names():
-        layer, _, kind = plain_name(path).rpartition(".")
+        layer, _dot, kind = plain_name(path).rpartition(".")
         yield f"{layer}.{renamed.get(kind, kind)}", parameter, kind == "weight"
 
 
@@ -237,11 +238,17 @@ def build_model(checkpoint: Checkpoint, task: str = "qa", dropout: float = 0.0) 
     """
     config, arrays = checkpoint.config, dict(checkpoint.arrays)
     if config.hidden_act not in ACTIVATIONS:
-        raise CourseError(f"The activation {config.hidden_act!r} is not one of {', '.join(ACTIVATIONS)}.")
+        raise CourseError(
+            _(
+                "The activation {hidden_act!r} is not one of {names}.",
+                hidden_act=config.hidden_act,
+                names=", ".join(ACTIVATIONS),
+            )
+        )
     if task == "qa":
         model = ForQuestionAnswering(config, dropout)
         # A reader never uses its pooler, and its checkpoint may lack one. Frozen, it escapes weight decay as in Paddle.
-        for name, parameter, _ in named_parameters(model):
+        for name, parameter, _transposed in named_parameters(model):
             if name.startswith("pooler."):
                 arrays.setdefault(name, np.zeros(parameter.shape, np.float32))
                 parameter.requires_grad = False
@@ -250,13 +257,20 @@ def build_model(checkpoint: Checkpoint, task: str = "qa", dropout: float = 0.0) 
     elif task == "bare":
         model = Bert(config, dropout)
     else:
-        raise CourseError(f"Unknown task {task!r}: choose from 'qa', 'classification' and 'bare'.")
-    if missing := [name for name, _, _ in named_parameters(model) if name not in arrays]:
-        raise CourseError(f"The checkpoint lacks {', '.join(missing)}.")
+        raise CourseError(_("Unknown task {task!r}: choose from 'qa', 'classification' and 'bare'.", task=task))
+    if missing := [name for name, _parameter, _transposed in named_parameters(model) if name not in arrays]:
+        raise CourseError(_("The checkpoint lacks {names}.", names=", ".join(missing)))
     for name, parameter, transposed in named_parameters(model):
         array = arrays[name].T if transposed else arrays[name]
         if array.shape != parameter.shape:
-            raise CourseError(f"{name} has shape {arrays[name].shape}, which does not fit a model for {task!r}.")
+            raise CourseError(
+                _(
+                    "{name} has shape {shape}, which does not fit a model for {task!r}.",
+                    name=name,
+                    shape=arrays[name].shape,
+                    task=task,
+                )
+            )
         parameter.set_data(Tensor.from_numpy(np.array(array, np.float32, order="C")))
     return model.set_train(False)
 

@@ -18,6 +18,7 @@ from safetensors.numpy import load, save
 
 from course_utils.errors import CourseError
 from course_utils.files import PathLike, checksum, is_utf8_path, read_json, write_json
+from course_utils.messages import _
 from course_utils.qa import Reading
 from course_utils.weights import Arrays, Checkpoint, Config
 from course_utils.weights.parity import PILED_UP, TOLERANCE, Check, Report, measure
@@ -71,21 +72,33 @@ def write_exported(folder: Path, model: SavedModel, cell: ms.nn.Cell, proof: Arr
 
 def _manifest(folder: Path) -> dict[str, Any]:
     if not (folder / MIGRATED).is_file():
-        raise CourseError(f"{folder} is not a migrated model: it has no {MIGRATED}. `course migrate` writes one.")
+        raise CourseError(
+            _(
+                "{folder} is not a migrated model: it has no {migrated}. `course migrate` writes one.",
+                folder=folder,
+                migrated=MIGRATED,
+            )
+        )
     manifest = read_json(folder / MIGRATED)
     if not isinstance(manifest, dict) or not isinstance(manifest.get("format"), int):
-        raise CourseError(f"{folder / MIGRATED} is damaged: it names no format.")
+        raise CourseError(_("{folder} is damaged: it names no format.", folder=folder / MIGRATED))
     if manifest["format"] > FORMAT:
-        raise CourseError(f"{folder} has format {manifest['format']}, from a newer release. Upgrade the course.")
+        raise CourseError(
+            _(
+                "{folder} has format {format}, from a newer release. Upgrade the course.",
+                folder=folder,
+                format=manifest["format"],
+            )
+        )
     if not isinstance(manifest.get("files"), dict):
-        raise CourseError(f"{folder / MIGRATED} is damaged: it lists no files.")
+        raise CourseError(_("{folder} is damaged: it lists no files.", folder=folder / MIGRATED))
     return manifest
 
 
 def _intact(folder: Path, name: str) -> Path:
     file = folder / name
     if not file.is_file() or checksum(file) != _manifest(folder)["files"].get(name):
-        raise CourseError(f"{file} is missing or has changed since the migration. Copy it again.")
+        raise CourseError(_("{file} is missing or has changed since the migration. Copy it again.", file=file))
     return file
 
 
@@ -102,7 +115,7 @@ def open_exported(folder: PathLike) -> SavedModel:
         reading = Reading(**manifest["reading"]) if manifest["reading"] else None
         return SavedModel(checkpoint, manifest["task"], reading, manifest["labels"], is_migrated=True)
     except (KeyError, TypeError) as error:
-        raise CourseError(f"{path / MIGRATED} is damaged: {error!r}.") from None
+        raise CourseError(_("{path} is damaged: {error!r}.", path=path / MIGRATED, error=error)) from None
 
 
 def load_mindir(folder: PathLike) -> ms.nn.GraphCell:
@@ -140,7 +153,7 @@ def verify(folder: PathLike, tolerance: float = TOLERANCE, mindir: bool = False)
         return ms.Tensor(expected)  # the next block starts from Paddle's numbers, so errors don't pile up
 
     with ExitStack() as hooks:
-        for _, block in cell.cells_and_names():
+        for _name, block in cell.cells_and_names():
             if id(block) in blocks:
                 hooks.callback(block.register_forward_hook(check_block).remove)
         cell(*inputs)

@@ -17,6 +17,7 @@ from mindspore.mindrecord.common.exceptions import MindRecordException, ParamVal
 
 from course_utils.errors import CourseError
 from course_utils.files import PathLike, is_utf8_path
+from course_utils.messages import _
 
 Schema = dict[str, dict[str, Any]]  # MindRecord's own: {"token_ids": {"type": "int32", "shape": [-1]}, ...}
 Batch = Union[Mapping[str, Any], Sequence[Any]]  # its columns, by name or in order; each has one entry a sample
@@ -26,21 +27,23 @@ def _cast(value: Any, field: dict[str, Any]) -> Any:
     """One sample's value as the field wants it. Nothing may be lost on the way, except a float's last digits."""
     if kind := {"string": str, "bytes": bytes}.get(field["type"]):
         if not isinstance(value, kind):
-            raise ValueError(f"it is {type(value).__name__}, not {field['type']}")
+            raise ValueError(_("it is {kind}, not {type}", kind=type(value).__name__, type=field["type"]))
         return kind(value)
     given = np.asarray(value)
     if given.dtype.kind not in "biuf" or not given.size:
         raise ValueError(
-            "it holds something other than numbers" if given.size else "MindRecord can't store an empty array"
+            _("it holds something other than numbers") if given.size else _("MindRecord can't store an empty array")
         )
     with np.errstate(invalid="ignore", over="ignore"):
         array = given.astype(field["type"])
     if not (array == given if array.dtype.kind == "i" else np.isfinite(array) == np.isfinite(given)).all():
-        raise ValueError(f"{field['type']} can't hold its values")
+        raise ValueError(_("{type} can't hold its values", type=field["type"]))
     if "shape" not in field:
         return array.item()
     if array.squeeze().ndim > len(field["shape"]):
-        raise ValueError(f"its shape {array.shape} would be flattened to {field['shape']}")
+        raise ValueError(
+            _("its shape {shape} would be flattened to {shape2}", shape=array.shape, shape2=field["shape"])
+        )
     return array.reshape(field["shape"])
 
 
@@ -48,22 +51,55 @@ def _rows(batches: Iterable[Batch], schema: Schema, fields: Sequence[str] | None
     for number, batch in enumerate(batches, 1):
         if not isinstance(batch, Mapping):
             if fields is None or len(set(fields)) != len(batch) or len(fields) != len(batch):
-                raise CourseError(f"Batch {number} has {len(batch)} columns. Name each once in `fields`, in order.")
+                raise CourseError(
+                    _(
+                        "Batch {number} has {count} columns. Name each once in `fields`, in order.",
+                        number=number,
+                        count=len(batch),
+                    )
+                )
             batch = dict(zip(fields, batch))
         if missing := [name for name in schema if name not in batch]:
-            raise CourseError(f"Batch {number} lacks {', '.join(missing)}. It has {', '.join(batch)}.")
+            raise CourseError(
+                _(
+                    "Batch {number} lacks {names}. It has {names2}.",
+                    number=number,
+                    names=", ".join(missing),
+                    names2=", ".join(batch),
+                )
+            )
         if single := [name for name in schema if np.isscalar(batch[name]) or not np.iterable(batch[name])]:
-            raise CourseError(f"Batch {number}: {single[0]} is a single value, but needs one entry for each sample.")
+            raise CourseError(
+                _(
+                    "Batch {number}: {single} is a single value, but needs one entry for each sample.",
+                    number=number,
+                    single=single[0],
+                )
+            )
         sizes = {name: len(batch[name]) for name in schema}
         if len(set(sizes.values())) > 1:
-            raise CourseError(f"The columns of batch {number} differ in their number of samples: {sizes}.")
+            raise CourseError(
+                _(
+                    "The columns of batch {number} differ in their number of samples: {sizes}.",
+                    number=number,
+                    sizes=sizes,
+                )
+            )
         for index in range(max(sizes.values())):
             row = {}
             for name, field in schema.items():
                 try:
                     row[name] = _cast(batch[name][index], field)
                 except ValueError as error:
-                    raise CourseError(f"Batch {number}, sample {index + 1}, {name}: {error}.") from None
+                    raise CourseError(
+                        _(
+                            "Batch {number}, sample {index}, {name}: {error}.",
+                            number=number,
+                            index=index + 1,
+                            name=name,
+                            error=error,
+                        )
+                    ) from None
             yield row
 
 
@@ -71,7 +107,7 @@ def _record_path(path: PathLike) -> Path:
     file = Path(path).expanduser()
     if not is_utf8_path(file):
         raise CourseError(
-            f"MindRecord needs a UTF-8 locale for {file.resolve()}. Use a path without Chinese characters."
+            _("MindRecord needs a UTF-8 locale for {file}. Use a path without Chinese characters.", file=file.resolve())
         )
     return file
 
@@ -80,7 +116,9 @@ def read_records(path: PathLike, columns: Sequence[str] | None = None, shuffle: 
     """The file's rows, one sample each, in the order written. Name `columns` to fix their order."""
     file = _record_path(path)
     if missing := [name for name in (file, Path(f"{file}.db")) if not name.is_file()]:
-        raise CourseError(f"There is no file {missing[0]}. A MindRecord file needs its .db index beside it.")
+        raise CourseError(
+            _("There is no file {missing}. A MindRecord file needs its .db index beside it.", missing=missing[0])
+        )
     return MindDataset(str(file), list(columns) if columns else None, num_parallel_workers=1, shuffle=shuffle)
 
 
@@ -89,14 +127,16 @@ def _write(file: Path, rows: Iterator[dict[str, Any]], schema: Schema, chunk_siz
         writer = FileWriter(str(file))
         writer.add_schema(schema)
     except (MindRecordException, ParamValueError) as error:
-        raise CourseError(f"MindRecord refuses the schema or the name {file.name!r}: {error}") from None
+        raise CourseError(
+            _("MindRecord refuses the schema or the name {name!r}: {error}", name=file.name, error=error)
+        ) from None
     count = 0
     try:
         while chunk := list(islice(rows, chunk_size)):
             count += len(chunk)  # first, since `write_raw_data` takes the rows that it rejects out of the list
             writer.write_raw_data(chunk)
         if not count:
-            raise CourseError("There are no samples to write. Was the iterator of batches already used up?")
+            raise CourseError(_("There are no samples to write. Was the iterator of batches already used up?"))
         writer.commit()
     finally:
         del writer  # closes the file, without which Windows could neither move nor delete it
@@ -131,15 +171,28 @@ def write_records(
     """
     target = _record_path(path)
     if target.is_dir():
-        raise CourseError(f"{target} is a folder. Name a file, such as {target / 'train.mindrecord'}.")
+        raise CourseError(
+            _(
+                "{target} is a folder. Name a file, such as {target2}.",
+                target=target,
+                target2=target / "train.mindrecord",
+            )
+        )
     if chunk_size < 1:
-        raise CourseError("A chunk must hold at least one row.")
+        raise CourseError(_("A chunk must hold at least one row."))
     target.parent.mkdir(parents=True, exist_ok=True)
     # The scratch file has the final name, in another folder: the index remembers the name, so it can't be changed.
     with tempfile.TemporaryDirectory(dir=target.parent, prefix=".partial-") as folder:
         new = Path(folder) / target.name
         count = _write(new, _rows(batches, schema, fields), schema, chunk_size)
         if (stored := read_records(new).get_dataset_size()) != count:
-            raise CourseError(f"MindRecord kept {stored:,} of {count:,} rows, so {target} was left as it was.")
+            raise CourseError(
+                _(
+                    "MindRecord kept {stored:,} of {count:,} rows, so {target} was left as it was.",
+                    stored=stored,
+                    count=count,
+                    target=target,
+                )
+            )
         _publish(new, target)
     return count

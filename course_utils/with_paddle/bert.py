@@ -9,6 +9,7 @@ import paddle
 from paddlenlp import transformers
 
 from course_utils.errors import CourseError
+from course_utils.messages import _
 from course_utils.qa import LogitsFunction, Reader, Reading, Tokenizer
 from course_utils.weights import Arrays, Checkpoint, plain_name
 
@@ -34,7 +35,7 @@ def build_model(checkpoint: Checkpoint, task: str = "qa", dropout: float = 0.0) 
     model = getattr(transformers, family + HEADS[task])(settings)
     parameters = {plain_name(name): parameter for name, parameter in model.named_parameters()}
     if missing := [name for name in parameters if name not in arrays]:
-        raise CourseError(f"The checkpoint lacks {', '.join(missing)}.")
+        raise CourseError(_("The checkpoint lacks {names}.", names=", ".join(missing)))
     for name, parameter in parameters.items():
         parameter.set_value(np.ascontiguousarray(arrays[name]))
     for layer in model.sublayers():

@@ -95,7 +95,7 @@ def _sort_out(submission: Submission, sheets: Sequence[Sheet]) -> list[tuple[Gra
         if sheet := recognise(notebook, sheets):
             copies.setdefault(sheet.lesson, []).append(_read_off(submission.student, notebook, sheet))
         else:
-            problems.append(_("{file} holds none of the exercises being graded.").format(file=notebook.name))
+            problems.append(_("{file} holds none of the exercises being graded.", file=notebook.name))
     entries = []
     for _lesson, found in sorted(copies.items()):
         entries.append(max(reversed(found), key=_attempts))

@@ -38,7 +38,7 @@ class Outputs:
         for path, columns in ((outputs.grades, GRADE_COLUMNS), (outputs.summary, SUMMARY_COLUMNS)):
             headers = tuple(",".join(translate(column, lang) for column in columns) for lang in LANGUAGES)
             if path.exists() and path.stat().st_size and not read_text(path).startswith(headers):
-                raise CourseError(_("{file} exists and holds something else. Choose another name.").format(file=path))
+                raise CourseError(_("{file} exists and holds something else. Choose another name.", file=path))
         return outputs
 
 

@@ -102,7 +102,7 @@ def _read(into: Submission, name: str, file: IO[bytes], depth: int = 0) -> None:
         if into.bytes_read > MAX_STUDENT_MB * 2**20 or len(into.notebooks) >= MAX_NOTEBOOKS or depth > MAX_ZIP_DEPTH:
             raise _TooMuch
         if len(raw) > MAX_NOTEBOOK_MB * 2**20:
-            into.problems.append(_("{file} is larger than {limit} MB.").format(file=name, limit=MAX_NOTEBOOK_MB))
+            into.problems.append(_("{file} is larger than {limit} MB.", file=name, limit=MAX_NOTEBOOK_MB))
         elif is_zip:
             _read_zip(into, name, io.BytesIO(raw), depth)
         else:
@@ -110,7 +110,7 @@ def _read(into: Submission, name: str, file: IO[bytes], depth: int = 0) -> None:
     except _TooMuch:
         raise
     except Exception:  # zipfile, zlib and json each have their own ways to refuse
-        into.problems.append(_("{file} is damaged, has a password, or is not a notebook.").format(file=name))
+        into.problems.append(_("{file} is damaged, has a password, or is not a notebook.", file=name))
 
 
 def _files(entry: Path) -> Iterator[Path]:
@@ -135,7 +135,7 @@ def _submission(student: str, entry: Path) -> Submission:
         message = _("Only part was read: the limits are {count} notebooks, {size} MB, and zips {depth} deep.")
         submission.problems.append(message.format(count=MAX_NOTEBOOKS, size=MAX_STUDENT_MB, depth=MAX_ZIP_DEPTH))
     except (OSError, RecursionError) as error:
-        submission.problems.append(_("A file can't be read ({error}).").format(error=type(error).__name__))
+        submission.problems.append(_("A file can't be read ({error}).", error=type(error).__name__))
     if not submission.notebooks and not submission.problems:
         message = _("No notebook in {file}. Hand in an .ipynb file, a folder or a .zip; not a link, .rar or .7z.")
         submission.problems.append(message.format(file=_name(entry.name)))

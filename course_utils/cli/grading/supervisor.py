@@ -141,7 +141,7 @@ class ForkingSupervisor(Supervisor):
         if not self.ready and not self._receive(STARTUP_SECONDS):
             self.log.seek(0)
             last_words = self.log.read().decode(errors="replace").strip().rpartition("\n")[2]
-            raise CourseError(_("Python did not start for grading: {error}").format(error=last_words))
+            raise CourseError(_("Python did not start for grading: {error}", error=last_words))
         self.ready = True
         with suppress(OSError):  # the server is gone, as the next line finds
             socket.send_fds(self.line, [str(seconds).encode()], [job.fileno(), result.fileno()])

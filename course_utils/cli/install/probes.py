@@ -40,7 +40,7 @@ def python() -> str:
     found = f"{platform.python_version()}, {platform.system()} {platform.machine()}"
     if not (3, 10) <= sys.version_info[:2] <= (3, 12):
         kind = Caution if _on_ascend_host() and sys.version_info[:2] == (3, 9) else CourseError
-        raise kind(_("{found}. The whole course needs Python 3.10 to 3.12: see docs/install.md.").format(found=found))
+        raise kind(_("{found}. The whole course needs Python 3.10 to 3.12: see docs/install.md.", found=found))
     return found
 
 
@@ -66,13 +66,13 @@ def packages() -> str:
         return _("as the course asks")
     found = ", ".join(r.name + " " + (installed[r] or _("missing")) for r in wrong)
     if _on_ascend_host():
-        raise Caution(_("{found}. On an Ascend host, keep the image's own MindSpore.").format(found=found))
+        raise Caution(_("{found}. On an Ascend host, keep the image's own MindSpore.", found=found))
     groups = {
         "": [r for r in wrong if r.name != "paddlenlp"],
         "--no-deps ": [r for r in wrong if r.name == "paddlenlp"],
     }
     fixes = [f"python -m pip install {flag}" + " ".join(f'"{r}"' for r in rs) for flag, rs in groups.items() if rs]
-    raise CourseError(_("{found}. Run: {command}").format(found=found, command=" && ".join(fixes)))
+    raise CourseError(_("{found}. Run: {command}", found=found, command=" && ".join(fixes)))
 
 
 def mindspore() -> str:
@@ -82,7 +82,7 @@ def mindspore() -> str:
     ms.ops.matmul(ones, ones.T).asnumpy()
     found = f"{ms.__version__}, {runtime.device()}"
     if _on_ascend_host() and runtime.device() == "CPU":
-        raise Caution(_("{found}. To use this host's card, set COURSE_DEVICE=Ascend.").format(found=found))
+        raise Caution(_("{found}. To use this host's card, set COURSE_DEVICE=Ascend.", found=found))
     return found
 
 
@@ -113,9 +113,9 @@ def cache() -> str:
         message = _("{folder} can't be written to. Set COURSE_HOME to a folder that can.")
         raise CourseError(message.format(folder=cache_folder())) from None
     free = shutil.disk_usage(folder).free / 1e9
-    found = _("{folder}, {free:.1f} GB free").format(folder=cache_folder(), free=free)
+    found = _("{folder}, {free:.1f} GB free", folder=cache_folder(), free=free)
     if free < 2:
-        raise Caution(_("{found}. Free 2 GB, or set COURSE_HOME to another disk.").format(found=found))
+        raise Caution(_("{found}. Free 2 GB, or set COURSE_HOME to another disk.", found=found))
     return found
 
 
@@ -136,7 +136,7 @@ def model() -> str:
         try:
             check_model_folder(Path(chosen))
         except CourseError as error:
-            raise CourseError(_("{error} Correct COURSE_MODEL, or unset it.").format(error=error)) from error
+            raise CourseError(_("{error} Correct COURSE_MODEL, or unset it.", error=error)) from error
     elif _absent(BASE_MODEL):
         message = _(
             "Missing or damaged, and lessons {numbers} need it. Run `course setup`, with HF_ENDPOINT if need be."
@@ -153,7 +153,7 @@ def datasets() -> str:
     if absent := _absent(*data.CORE_DATASETS):
         message = _("{names}: missing or damaged. For the full scale, run `course setup`.")
         raise Caution(message.format(names=", ".join(absent)))
-    return _("MNIST and CMRC 2018; lessons run at the {scale} scale").format(scale=scale)
+    return _("MNIST and CMRC 2018; lessons run at the {scale} scale", scale=scale)
 
 
 def workspace() -> str:
@@ -163,8 +163,8 @@ def workspace() -> str:
         f"{folder}{name}{end}" for folder in ("", "zh/") for name in SHADOWED for end in (".py", "/__init__.py")
     ]
     if hiding := [str(root / pattern) for pattern in patterns if (root / pattern).is_file()]:
-        raise Caution(_("{files} hides the library of that name. Rename it.").format(files=", ".join(hiding)))
-    return str(root) if root.is_dir() else _("`course start` will make {folder}").format(folder=root)
+        raise Caution(_("{files} hides the library of that name. Rename it.", files=", ".join(hiding)))
+    return str(root) if root.is_dir() else _("`course start` will make {folder}", folder=root)
 
 
 PROBES: dict[str, Callable[[], str]] = {

@@ -22,7 +22,7 @@ def install_paddlenlp() -> str:
     if find_spec("paddle") is None:
         return _("left out, as Paddle is not installed. The MindSpore lessons run without it")
     if find_spec("paddlenlp") is None:
-        print(_("Installing {package} ...").format(package=PADDLENLP), flush=True)
+        print(_("Installing {package} ...", package=PADDLENLP), flush=True)
         if subprocess.call([sys.executable, "-m", "pip", "install", "--quiet", "--no-deps", PADDLENLP]):
             raise CourseError(
                 _("pip could not install it. Set PIP_INDEX_URL to a mirror near you, and run `course setup` again.")
@@ -37,20 +37,18 @@ def check_model_folder(folder: Path) -> None:
     read_config(folder)
     weight_files(folder)
     if not (folder / "vocab.txt").is_file():
-        raise CourseError(_("{folder} has no vocab.txt.").format(folder=folder))
+        raise CourseError(_("{folder} has no vocab.txt.", folder=folder))
 
 
 def terms(name: str) -> str:
     """Who made a dataset or model, and on what terms it may be used."""
     item = data.resource(name)
-    return _("{title}. Credit: {credit}. Terms: {terms}.").format(
-        title=item.title, credit=item.credit, terms=item.terms
-    )
+    return _("{title}. Credit: {credit}. Terms: {terms}.", title=item.title, credit=item.credit, terms=item.terms)
 
 
 def _fetch(name: str) -> None:
     if not data.resource(name).is_cached():
-        print(_("Getting {what}").format(what=terms(name)), flush=True)
+        print(_("Getting {what}", what=terms(name)), flush=True)
     data.fetch(name)
 
 

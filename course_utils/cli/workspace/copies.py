@@ -82,10 +82,10 @@ def _free_place(target: Path, ours: list[str]) -> Path:
 def prepare_workspace(workspace: Path, lang: str) -> Changes:
     """Create a workspace, or update it. No file that the learner has edited or run is changed."""
     if workspace.exists() and not workspace.is_dir():
-        raise CourseError(_("{path} is a file. Choose a folder for the workspace.").format(path=workspace))
+        raise CourseError(_("{path} is a file. Choose a folder for the workspace.", path=workspace))
     shipped = lessons.edition_folder().resolve()
     if workspace.resolve() in (shipped, shipped.parent, shipped / lang):
-        raise CourseError(_("{folder} holds the course itself. Choose another --workspace.").format(folder=workspace))
+        raise CourseError(_("{folder} holds the course itself. Choose another --workspace.", folder=workspace))
     record = workspace / RECORDS / "workspace.json"
     delivered, changes = _delivered(record), Changes()
     for name, content in _shipped(lang):

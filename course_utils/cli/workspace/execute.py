@@ -14,6 +14,7 @@ from jupyter_client.manager import AsyncKernelManager
 from nbclient import NotebookClient
 from nbclient.exceptions import CellExecutionError, DeadKernelError
 
+from course_utils.messages import _
 from course_utils.study.jobs import child_environment
 from course_utils.study.notebooks import clear_outputs, read_notebook
 
@@ -48,7 +49,7 @@ def _execute(client: NotebookClient, log: Path) -> str:
             reason = re.sub(r"\x1b\[[0-9;]*m", "", "\n".join(trace)) or f"{error.ename}: {error.evalue}"
         except DeadKernelError:
             last_words = log.read_text(encoding="utf-8", errors="replace").splitlines()[-10:]
-            reason = "\n".join(["The kernel died, perhaps for lack of memory.", *last_words])
+            reason = "\n".join([_("The kernel died, perhaps for lack of memory."), *last_words])
         else:
             continue
         return f"Code cell {count} of {len(cells)}:\n\n{cell.source}\n\n{reason}"
