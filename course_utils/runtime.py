@@ -52,7 +52,7 @@ def cpu_description() -> dict[str, str]:
     """The first processor's entry in /proc/cpuinfo, or what other systems tell of it."""
     info = Path("/proc/cpuinfo")
     lines = info.read_text().split("\n\n")[0].splitlines() if info.exists() else []
-    fields = {key.strip(): value.strip() for key, _, value in (line.partition(":") for line in lines)}
+    fields = {key.strip(): value.strip() for key, _sep, value in (line.partition(":") for line in lines)}
     return {"model name": platform.processor() or platform.machine(), **fields}
 
 

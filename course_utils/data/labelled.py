@@ -70,8 +70,8 @@ def _label_key(name: str) -> tuple[float, str]:
 def load_texts(path: PathLike) -> tuple[list[LabelledText], tuple[str, ...]]:
     """Every row of the user's CSV, TSV, Excel, JSON or JSON Lines table, and the label names in sorted order."""
     records = read_table(path, COLUMNS, ("text", "label"))
-    table = [[cell_text(cells.get(name)).strip() for name in COLUMNS] for _, cells in records]
-    needed = 3 if any(pair for _, _, pair in table) else 2
+    table = [[cell_text(cells.get(name)).strip() for name in COLUMNS] for _unused, cells in records]
+    needed = 3 if any(pair for _unused, _unused, pair in table) else 2
     names: dict[tuple[float, str], str] = {}
     for (where, cells), row in zip(records, table):
         for name, value, shown in zip(COLUMNS, row[:needed], ("text", "label", "second text")):

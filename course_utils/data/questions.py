@@ -103,7 +103,7 @@ def _example(number: int, where: str, cells: dict[str, Any], from_table: bool) -
     start = nearest_match(context, *answers[0]) if answers else -1
     repaired = start >= 0 and start != answers[0][1]
     name = cell_text(cells.get("id")).strip() or str(number)
-    return Example(name, context, question, tuple(text for text, _ in answers), start, repaired)
+    return Example(name, context, question, tuple(text for text, _unused in answers), start, repaired)
 
 
 def _json_records(file: Path) -> Iterator[Record]:
@@ -132,7 +132,7 @@ def _json_records(file: Path) -> Iterator[Record]:
 
 def qa_file(source: PathLike) -> Path:
     """The file behind "cmrc2018:dev", "sample:train" or a path."""
-    name, _, split = str(source).lower().partition(":")
+    name, _sep, split = str(source).lower().partition(":")
     if Path(source).is_file():
         return Path(source)
     if name == "sample":

@@ -85,7 +85,7 @@ def json_items(file: Path) -> list[Any]:
             raise CourseError(
                 _("{file}, line {lineno}: not valid JSON ({reason}).", file=file, lineno=error.lineno, reason=error.msg)
             ) from None
-        return [item for _, item in _json_lines(text, file)]
+        return [item for _unused, item in _json_lines(text, file)]
     items = content.get("data", content) if isinstance(content, dict) else content
     return items if isinstance(items, list) else [items]
 

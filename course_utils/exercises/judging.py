@@ -47,7 +47,8 @@ def describe(outcome: Any) -> str:
         return show(outcome)
     if outcome.kind == TookTooLong.__name__:
         return _("no result in the time allowed. Is there an endless loop?")
-    return _("raises {error}", error=f"{outcome.kind}: {outcome.message}".rstrip(": "))
+    error = f"{outcome.kind}: {outcome.message}".rstrip(": ")
+    return _("raises {error}", error=error)
 
 
 def _labelled(label: str, text: str) -> str:

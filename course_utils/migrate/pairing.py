@@ -97,7 +97,7 @@ def _pair_weights(pairs: dict[str, Pair], sources: dict[str, Any], targets: dict
     """Give each pair its weights, and take these out of `sources` and `targets`."""
     cell_paths = {id(cell): path for path, cell in pairs[""].cell.cells_and_names()}
     for name, source in list(sources.items()):
-        path, _, own = name.rpartition(".")
+        path, _sep, own = name.rpartition(".")
         pair = pairs.get(path, pairs[""])
         kind = kind_of(pair.layer) if pair.path == path else None
         wanted = _renamed(name, rename)

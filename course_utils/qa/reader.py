@@ -109,7 +109,7 @@ class Reader:
     def _answers(self, groups: list[list[Window]], progress: bool) -> list[Answer]:
         # Longest first, so that a batch needs almost no padding.
         queue = sorted(((i, w) for i, group in enumerate(groups) for w in group), key=lambda item: -len(item[1]))
-        spans: list[list[Span]] = [[] for _ in groups]
+        spans: list[list[Span]] = [[] for _unused in groups]
         for at in tqdm(range(0, len(queue), self.batch_size), "Reading", unit="batch", disable=not progress):
             owners, windows = zip(*queue[at : at + self.batch_size])
             logits = self.logits(*pad_windows(windows, self.tokenizer.pad_id))

@@ -124,7 +124,7 @@ class Checkpoint:
         """With trained arrays put in, and each LoRA pair merged: `weight + lora_scale * lora_A @ lora_B`."""
         arrays = dict(self.arrays)
         for name, stored in adapter.items():
-            layer, _, kind = name.rpartition(".")
+            layer, _sep, kind = name.rpartition(".")
             target = f"{layer}.weight" if kind.startswith("lora_") else name
             if target not in arrays and layer != "classifier":
                 raise CourseError(_("The adapter has {name}, which the base model has no place for.", name=name))

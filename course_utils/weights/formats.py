@@ -68,8 +68,8 @@ def _read_torch(file: Path) -> Arrays:
             state = _TorchUnpickler(archive.open(members["data.pkl"])).load()
             storages = {key: archive.read(members[f"data/{key}"]) for key in {tensor[0] for tensor in state.values()}}
         else:  # before PyTorch 1.6: three header pickles, the tensors, the storages' order, then each with its length
-            *_, state, order = (_TorchUnpickler(stream).load() for _ in range(5))
-            sizes = {key: dtype.itemsize for key, dtype, *_ in state.values()}
+            *_unused, state, order = (_TorchUnpickler(stream).load() for _unused in range(5))
+            sizes = {key: dtype.itemsize for key, dtype, *_unused in state.values()}
             storages = {key: stream.read(int.from_bytes(stream.read(8), "little") * sizes[key]) for key in order}
     return {
         name: np.ndarray(shape, dtype, storages[key], offset * dtype.itemsize, [s * dtype.itemsize for s in strides])

@@ -118,7 +118,7 @@ class Report:
 
         floor, ceiling = 1e-10, 1e3
         heights = np.clip([check.difference or floor for check in self.checks], floor, ceiling)
-        _, axes = plt.subplots(figsize=(9, 3.4), layout="constrained")
+        _unused, axes = plt.subplots(figsize=(9, 3.4), layout="constrained")
         axes.plot([check.limit or np.nan for check in self.checks], "_", color="grey", label="limit")
         for ok, style, colour, label in ((True, ".", "tab:blue", "agrees"), (False, "x", "tab:red", "differs")):
             if at := [index for index, check in enumerate(self.checks) if check.ok == ok]:

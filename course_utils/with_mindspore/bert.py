@@ -118,7 +118,7 @@ class Attention(nn.Cell):
         super().__init__()
         size = config.hidden_size
         self.heads, self.head_size = config.num_attention_heads, size // config.num_attention_heads
-        self.q_proj, self.k_proj, self.v_proj, self.out_proj = (_dense(size, size) for _ in range(4))
+        self.q_proj, self.k_proj, self.v_proj, self.out_proj = (_dense(size, size) for _unused in range(4))
         self.dropout = nn.Dropout(p=dropout)
         self.scores, self.mix = ops.BatchMatMul(transpose_b=True), ops.BatchMatMul()
 
@@ -154,7 +154,7 @@ class Encoder(nn.Cell):
 
     def __init__(self, config: Config, dropout: float) -> None:
         super().__init__()
-        self.layers = nn.CellList([EncoderLayer(config, dropout) for _ in range(config.num_hidden_layers)])
+        self.layers = nn.CellList([EncoderLayer(config, dropout) for _unused in range(config.num_hidden_layers)])
 
     def construct(self, x: Tensor, mask: Tensor) -> Tensor:
         for layer in self.layers:

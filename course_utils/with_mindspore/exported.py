@@ -41,7 +41,7 @@ def _export_mindir(cell: ms.nn.Cell, folder: Path) -> None:
     here = os.getcwd()
     os.chdir(folder)  # `export` refuses a name with Chinese characters or spaces, but not a folder that has them
     try:
-        inputs = [ms.Tensor(shape=[None, None], dtype=ms.int64) for _ in INPUTS]
+        inputs = [ms.Tensor(shape=[None, None], dtype=ms.int64) for _unused in INPUTS]
         ms.export(cell, *inputs, file_name="model", file_format="MINDIR")
     finally:
         os.chdir(here)

@@ -43,7 +43,7 @@ class Trainer:
         if recipe.lora_rank:
             add_lora(self.model, recipe.lora_rank, job.lora_scale, recipe.seed)
         steps = len(recipe.batches(len(job.features)))
-        afresh = {id(parameter) for name, parameter, _ in named_parameters(self.model) if starts_afresh(name)}
+        afresh = {id(parameter) for name, parameter, _unused in named_parameters(self.model) if starts_afresh(name)}
         optimizer = AdamW(
             self.model.trainable_params(),
             [recipe.rate_at(step, steps) for step in range(steps)],

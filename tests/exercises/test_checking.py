@@ -8,9 +8,10 @@ from nbformat import v4, validate
 
 from course_utils.errors import CourseError
 from course_utils.exercises import Exercise, Mistake, check, learner, quiz
-from course_utils.exercises.cells import exercise_source, fill_exercises, learner_notes
+from course_utils.exercises.cells import exercise_source, fill_exercises
 from course_utils.exercises.definitions import load_sheet
 from course_utils.exercises.judging import FAILED, PASSED, Trial
+from course_utils.study.notebooks import learner_notes
 
 TOTAL = Exercise(
     id="total",
