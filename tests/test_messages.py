@@ -1,4 +1,6 @@
+import ast
 import re
+from pathlib import Path
 from string import Formatter
 
 import pytest
@@ -77,3 +79,156 @@ def test_a_translation_has_the_same_placeholders(chinese):
 
 def test_a_translation_keeps_the_code_as_it_is(chinese):
     assert not [english for english, text in chinese.items() if code_spans(english) - code_spans(text)]
+
+
+def test_the_catalogue_holds_no_message_that_nothing_uses(chinese):
+    assert not set(chinese) - set(marked_messages()), "run `python -m course_utils.authoring messages`"
+
+
+# The guard: no English reaches a user except through the catalogue.
+
+PACKAGE = Path(messages.__file__).parent
+SOURCES = sorted(file.relative_to(PACKAGE).as_posix() for file in PACKAGE.rglob("*.py"))
+EXEMPTION = "# not a message"
+MARKERS = {"_", "N_", "translate"}
+SHOWING_CALLS = re.compile(r"_|print|input|warn|error|exit|\w+Error|(set_)?([xy]label|title|description)|suptitle")
+SHOWING_KEYWORDS = {"help", "description", "epilog", "title", "desc", "unit", "label", "xlabel", "ylabel"}
+SHOWING_METHODS = {"__str__", "_repr_html_", "_repr_markdown_"}
+JOINING_NODES = (ast.IfExp, ast.BoolOp, ast.BinOp, ast.FormattedValue, ast.JoinedStr, ast.Starred, ast.List, ast.Tuple)
+
+# A word stands free: `max_length`, `--lang`, `a.csv` and `CMRC` are names.
+WORD = r"(?<![\w./\\=<%$-])[A-Za-z][a-z]+(?![\w/=(\[-]|\.\w)"
+PROSE_SHAPES = (
+    rf"({WORD}|\{{\}})[,.:;]? +\(?(an? )?{WORD}",  # a word after a word or a field
+    rf"{WORD}[,.:;]? +[({{\d]",  # a word before a field, a number or a bracket
+    r"^[A-Z][a-z]+(:|\.|!|\?| \.\.\.) *$",  # a sentence of one word
+)
+PROSE = re.compile("|".join(PROSE_SHAPES))
+
+
+def called(node):
+    """The name of the function that `node` calls, or "" if it is no call."""
+    function = getattr(node, "func", None)
+    return getattr(function, "id", None) or getattr(function, "attr", "")
+
+
+def ancestors(node):
+    while node := getattr(node, "parent", None):
+        yield node
+
+
+def wording(node):
+    """The text of a literal, with {} for each field, and without markup and code spans."""
+    parts = node.values if isinstance(node, ast.JoinedStr) else [node]
+    text = "".join(part.value if isinstance(part, ast.Constant) else "{}" for part in parts)
+    text = re.sub(r"\{\w*\}|`[^`]+`", "{}", text)
+    return re.sub(r"</?\w+[^<>]*>", " ", text)
+
+
+def is_shown(node):
+    """Whether the literal is printed, raised, given as help or a label, or filled into a message."""
+    holder = next(above for above in ancestors(node) if not isinstance(above, JOINING_NODES))
+    if isinstance(holder, ast.keyword):
+        return holder.arg in SHOWING_KEYWORDS or called(holder.parent) == "_"
+    if isinstance(holder, ast.Return):
+        return any(getattr(above, "name", "") in SHOWING_METHODS for above in ancestors(holder))
+    raised = isinstance(holder.parent, ast.Raise)
+    return raised or bool(SHOWING_CALLS.fullmatch(called(holder)))
+
+
+def is_bare_text(node):
+    is_string = isinstance(node, ast.Constant) and isinstance(node.value, str)
+    if not is_string and not isinstance(node, ast.JoinedStr):
+        return False
+    if isinstance(node.parent, (ast.Expr, ast.JoinedStr)):  # a docstring, or a piece of an f-string
+        return False
+    if called(node.parent) in MARKERS and node in node.parent.args:
+        return False
+    text = wording(node)
+    return bool(PROSE.search(text) or (re.search(WORD, text) and is_shown(node)))
+
+
+def misuse(call):
+    """What is wrong with a call of `_` or `N_`, if anything."""
+    message = call.args[0]
+    if isinstance(message, (ast.JoinedStr, ast.BinOp)) or called(message) == "format":
+        return "built before it is looked up"
+    if called(call) == "N_":
+        return None
+    bodies = [above.body for above in ancestors(call) if isinstance(above, (ast.FunctionDef, ast.Lambda))]
+    statements = [part for body in bodies for part in (body if isinstance(body, list) else [body])]
+    if not any(above in statements for above in [call, *ancestors(call)]):
+        return "translated at import, before the language is chosen"
+    given = {keyword.arg for keyword in call.keywords}
+    if isinstance(message, ast.Constant) and None not in given:
+        wanted = {re.split(r"[.\[]", name)[0] for name, _spec, _conversion in fields(message.value)}
+        if wanted != given:
+            return "its fields and keywords differ"
+    return None
+
+
+def is_exempt(node, lines):
+    """Whether the comment stands on the literal's first or last line, or on the first line of its assignment."""
+    assignments = [above for above in ancestors(node) if isinstance(above, (ast.Assign, ast.AnnAssign))]
+    numbers = [node.lineno, node.end_lineno, *(assignment.lineno for assignment in assignments)]
+    return any(EXEMPTION in lines[number - 1] for number in numbers)
+
+
+def message_faults(source):
+    tree, lines = ast.parse(source), source.split("\n")
+    for node in ast.walk(tree):
+        for child in ast.iter_child_nodes(node):
+            child.parent = node
+    faults = []
+    for node in ast.walk(tree):
+        if is_bare_text(node) and not is_exempt(node, lines):
+            faults.append(f"line {node.lineno}: not in the catalogue: {wording(node)[:70]!r}")
+        elif called(node) in ("_", "N_") and misuse(node):
+            faults.append(f"line {node.lineno}: {misuse(node)}")
+    return faults
+
+
+@pytest.mark.parametrize("file", SOURCES)
+def test_every_text_that_a_user_sees_goes_through_the_catalogue(file):
+    faults = message_faults((PACKAGE / file).read_text(encoding="utf-8"))
+    assert not faults, "\n".join([file, *faults])
+
+
+@pytest.mark.parametrize(
+    ("source", "fault"),
+    [
+        ('ADVICE = {"slow": "Use a smaller batch"}', "not in the catalogue"),
+        ('def f(n): return f"{n} rows"', "not in the catalogue"),
+        ('def f(n): return f"epoch {n}"', "not in the catalogue"),
+        ('def f(ok): print("passed" if ok else "")', "not in the catalogue"),
+        ('def f(): raise Refusal("empty")', "not in the catalogue"),
+        ('def f(parser): parser.add_argument("--out", help="folder")', "not in the catalogue"),
+        ('def f(rows): tqdm(rows, desc="training")', "not in the catalogue"),
+        ('def f(axes): axes.set_xlabel("layer")', "not in the catalogue"),
+        ('def _repr_html_(self): return "<th>Layer</th>"', "not in the catalogue"),
+        ('def f(): return _("The {part} is empty.", part="passage")', "not in the catalogue"),
+        ('SQL = "select name"  # not a message\nHELP = "the name"', "line 2"),
+        ('def f(n): return _(f"{n} rows")', "built before"),
+        ('def f(n): return _("{} rows".format(n))', "built before"),
+        ('HELP = _("a folder")', "at import"),
+        ('def f(title=_("a folder")): pass', "at import"),
+        ('def f(n): return _("{count} rows", rows=n)', "fields and keywords"),
+        ('def f(): return _("{count} rows")', "fields and keywords"),
+    ],
+)
+def test_the_guard_finds_a_planted_fault(source, fault):
+    assert any(fault in found for found in message_faults(source))
+
+
+@pytest.mark.parametrize(
+    "source",
+    [
+        'def f():\n    "Say what it does."',
+        'HELP = N_("a folder")\ndef f(): print(_(HELP))',
+        'def f(n): raise CourseError(_("{count:,} rows", count=n))',
+        'def f(row): print(row["answer"], f"{row}.csv", "--lang", sep="\\n")',
+        'SQL = "select name from lessons"  # not a message',
+    ],
+)
+def test_the_guard_passes_what_is_translated_or_is_no_message(source):
+    assert message_faults(source) == []
