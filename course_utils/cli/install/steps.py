@@ -53,7 +53,9 @@ def _fetch(name: str) -> None:
 
 
 def get_model() -> str:
-    """Download the base model, unless `COURSE_MODEL` names a folder that holds it."""
+    """Download the base model, unless `COURSE_MODEL` names a folder that holds it, and convert it for PaddleNLP."""
+    from course_utils.weights import pretrained_folder
+
     try:
         if chosen := os.environ.get("COURSE_MODEL"):
             check_model_folder(Path(chosen).expanduser())
@@ -62,7 +64,7 @@ def get_model() -> str:
     except CourseError as error:
         needed = _("Lessons {numbers} need the model; the others run without it.")
         raise CourseError(f"{error}\n{needed.format(numbers=' '.join(lessons_needing_the_model()))}") from error
-    return _("ready")
+    return _("ready. PaddleNLP's `from_pretrained` loads it from {folder}", folder=pretrained_folder())
 
 
 def get_datasets() -> str:

@@ -1,0 +1,48 @@
+import shutil
+from concurrent.futures import ThreadPoolExecutor
+
+import numpy as np
+import pytest
+from safetensors.numpy import save_file
+
+from course_utils import runtime, weights
+
+
+@pytest.fixture
+def source(tiny_model_folder, tmp_path, monkeypatch):
+    monkeypatch.setenv("COURSE_HOME", str(tmp_path / "缓存 home"))
+    monkeypatch.setenv("COURSE_MODEL", str(tmp_path / "model"))
+    return shutil.copytree(tiny_model_folder, tmp_path / "model")
+
+
+def test_paddlenlp_loads_the_very_weights_and_lower_cases(source, tiny_checkpoint):
+    runtime.load_paddle()
+    from paddlenlp.transformers import AutoModelForQuestionAnswering, AutoTokenizer
+
+    folder = weights.pretrained_folder()
+    loaded = {
+        weights.plain_name(n): p for n, p in AutoModelForQuestionAnswering.from_pretrained(folder).state_dict().items()
+    }
+    for name in tiny_checkpoint.config.shapes():
+        assert np.array_equal(loaded[name].numpy(), tiny_checkpoint.arrays[name])
+    for fast in (False, True):
+        tokenizer = AutoTokenizer.from_pretrained(folder, use_fast=fast)
+        assert tokenizer.tokenize("A") == ["a"]
+
+
+def test_it_is_written_once_though_two_ask_and_an_earlier_try_was_killed(source, tmp_path):
+    abandoned = tmp_path / "缓存 home/models/.partial-killed"
+    abandoned.mkdir(parents=True)
+    with ThreadPoolExecutor(2) as pool:
+        first, second = pool.map(lambda _: weights.pretrained_folder(), range(2))
+    written = (first / "model.safetensors").stat().st_mtime_ns
+    assert first == second == weights.pretrained_folder()
+    assert (first / "model.safetensors").stat().st_mtime_ns == written and not abandoned.exists()
+
+
+def test_it_follows_a_change_in_the_users_model(source, tiny_checkpoint):
+    weights.pretrained_folder()
+    changed = {name: array + 1 for name, array in tiny_checkpoint.arrays.items()}
+    save_file(changed, source / "model.safetensors")
+    name = "embeddings.layer_norm.bias"
+    assert np.array_equal(weights.load_checkpoint(weights.pretrained_folder()).arrays[name], changed[name])
