@@ -72,9 +72,9 @@ def direct_port(layers: int, rows: int, steps: int, corrected: bool) -> dict[str
             self.norm1, self.norm2, self.drop = norm(f"{at}.norm1"), norm(f"{at}.norm2"), nn.Dropout(p=DROPOUT)
 
         def construct(self, x: ms.Tensor, mask: ms.Tensor) -> ms.Tensor:
-            q, k, v = (p(x).reshape(-1, WIDTH, 12, 64).transpose(0, 2, 1, 3) for p in (self.q, self.k, self.v))
-            attention = self.drop(ops.softmax(ops.matmul(q * 64**-0.5, k.transpose(0, 1, 3, 2)) + mask))
-            mixed = ops.matmul(attention, v).transpose(0, 2, 1, 3).reshape(x.shape)
+            q, k, v = (p(x).reshape(-1, WIDTH, 12, 64).permute(0, 2, 1, 3) for p in (self.q, self.k, self.v))
+            attention = self.drop(ops.softmax(ops.matmul(q * 64**-0.5, k.permute(0, 1, 3, 2)) + mask))
+            mixed = ops.matmul(attention, v).permute(0, 2, 1, 3).reshape(x.shape)
             x = self.norm1(x + self.drop(self.out(mixed)))
             return self.norm2(x + self.drop(self.down(ops.gelu(self.up(x)))))
 
@@ -88,7 +88,7 @@ def direct_port(layers: int, rows: int, steps: int, corrected: bool) -> dict[str
 
         def construct(self, ids: ms.Tensor, kinds: ms.Tensor, first: ms.Tensor, last: ms.Tensor) -> ms.Tensor:
             x = self.drop(self.norm(self.words(ids) + self.places(ops.arange(WIDTH)) + self.kinds(kinds)))
-            mask = (ids == 0).astype(ms.float32).reshape(-1, 1, 1, WIDTH) * -1e4
+            mask = (ids == 0).to(ms.float32).reshape(-1, 1, 1, WIDTH) * -1e4
             for layer in self.layers:
                 x = layer(x, mask)
             logits = self.head(x)

@@ -81,7 +81,7 @@ class PaddedEmbedding(nn.Embedding):
 
     def construct(self, ids: Tensor) -> Tensor:
         vectors = self.gather(self.embedding_table, ids, 0)
-        return vectors * (ids != self.padding_idx).astype(vectors.dtype).unsqueeze(-1)
+        return vectors * (ids != self.padding_idx).to(vectors.dtype).unsqueeze(-1)
 
 
 class Embeddings(nn.Cell):
@@ -124,12 +124,12 @@ class Attention(nn.Cell):
 
     def split(self, x: Tensor) -> Tensor:
         """(batch, width, hidden) to (batch, heads, width, head size)."""
-        return x.reshape(x.shape[0], x.shape[1], self.heads, self.head_size).transpose(0, 2, 1, 3)
+        return x.reshape(x.shape[0], x.shape[1], self.heads, self.head_size).permute(0, 2, 1, 3)
 
     def construct(self, query: Tensor, key: Tensor, value: Tensor, mask: Tensor) -> Tensor:
         scores = self.scores(self.split(self.q_proj(query) * self.head_size**-0.5), self.split(self.k_proj(key)))
         mixed = self.mix(self.dropout(ops.softmax(scores + mask, -1)), self.split(self.v_proj(value)))
-        return self.out_proj(mixed.transpose(0, 2, 1, 3).reshape(query.shape))
+        return self.out_proj(mixed.permute(0, 2, 1, 3).reshape(query.shape))
 
 
 class EncoderLayer(nn.Cell):
@@ -187,7 +187,7 @@ class Bert(nn.Cell):
 
     def construct(self, input_ids: Tensor, token_type_ids: Tensor) -> tuple[Tensor, Tensor]:
         x = self.embeddings(input_ids, token_type_ids)
-        mask = (input_ids == self.pad_id).astype(x.dtype).unsqueeze(1).unsqueeze(1) * MASKED
+        mask = (input_ids == self.pad_id).to(x.dtype).unsqueeze(1).unsqueeze(1) * MASKED
         x = self.encoder(x, mask)
         return x, self.pooler(x)
 
@@ -271,7 +271,7 @@ def build_model(checkpoint: Checkpoint, task: str = "qa", dropout: float = 0.0) 
                     task=task,
                 )
             )
-        parameter.set_data(Tensor.from_numpy(np.array(array, np.float32, order="C")))
+        parameter.set_data(ms.from_numpy(np.array(array, np.float32, order="C")))
     return model.set_train(False)
 
 

@@ -23,7 +23,7 @@ class SpanLoss(nn.Cell):
 
     def construct(self, ids: Tensor, types: Tensor, start: Tensor, end: Tensor, weights: Tensor = None) -> Tensor:
         starts, ends = self.model(ids, types)
-        losses = (self.each_row(starts, start.astype(ms.int32)) + self.each_row(ends, end.astype(ms.int32))) / 2
+        losses = (self.each_row(starts, start.to(ms.int32)) + self.each_row(ends, end.to(ms.int32))) / 2
         return losses.mean() if weights is None else (weights * losses).sum()
 
 
@@ -58,8 +58,8 @@ class AdamW(nn.Cell):
     def construct(self, gradients: Gradients) -> Tensor:
         rate = ops.gather(self.rates, ops.minimum(self.steps_done, self.rates.shape[0] - 1), 0)
         step = self.steps_done + 1
-        root = ops.sqrt(1 - self.beta2 ** step.astype(ms.float32))
-        correction = root / (1 - self.beta1 ** step.astype(ms.float32))
+        root = ops.sqrt(1 - self.beta2 ** step.to(ms.float32))
+        correction = root / (1 - self.beta1 ** step.to(ms.float32))
         for i in range(len(self.parameters)):
             self.kernel(
                 self.parameters[i],
@@ -72,7 +72,7 @@ class AdamW(nn.Cell):
                 self.decays[i] / correction,
                 gradients[i],
             )
-        ops.assign(self.steps_done, step)
+        self.steps_done.copy_(step)
         return step
 
 
