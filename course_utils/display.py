@@ -1,10 +1,12 @@
-"""Chinese text in notebooks, as escaped HTML: matplotlib ships no Chinese font."""
+"""Showing text in notebooks: highlights, tokens and tables as escaped HTML, and Chinese in plots."""
 
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from html import escape
+
+from course_utils.files import bundled
 
 COLOURS = ("#e5e7eb", "#dbeafe", "#fef08a", "#fdba74", "#bbf7d0", "#fbcfe8")
 # These classes keep MathJax away from a user's dollar signs.
@@ -59,3 +61,14 @@ def table(header: Sequence[object], rows: Iterable[Sequence[object]]) -> Shown:
     )
     html = f"<table {_PLAIN}>{''.join(f'<tr>{line}</tr>' for line in lines)}</table>"
     return Shown(html, "\n".join(" | ".join(row) for row in cells))
+
+
+def use_chinese_font() -> None:
+    """Let matplotlib, which ships no Chinese font, fall back on the course's: the 3,755 common characters."""
+    from matplotlib import font_manager, rcParams
+
+    file = str(bundled("data") / "fonts" / "NotoSansSC-subset.otf")
+    name = font_manager.FontProperties(fname=file).get_name()
+    if name not in rcParams["font.family"]:
+        font_manager.fontManager.addfont(file)
+        rcParams["font.family"] = [*rcParams["font.family"], name]

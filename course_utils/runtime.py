@@ -14,6 +14,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
+from course_utils import display
 from course_utils.errors import CourseError
 from course_utils.messages import _
 
@@ -35,6 +36,7 @@ def setup(*frameworks: str, seed: int = 0) -> None:
     if "paddle" in frameworks:
         load_paddle().seed(seed)
     if shell := _notebook_shell():
+        display.use_chinese_font()
         shell.extension_manager.load_extension("course_utils.study.progress")  # notes which cells the learner ran
 
 

@@ -17,14 +17,16 @@ def ship(tmp_path, monkeypatch):
     checkout, real = tmp_path / "checkout", files.bundled
     monkeypatch.setattr(files, "bundled", lambda name: real(name) if name == "data" else checkout / name)
 
-    def write(name, *sources):
+    def write(name, *sources, **declared):
         cells = [v4.new_markdown_cell(s) if isinstance(s, str) else v4.new_code_cell(*s) for s in sources]
         for index, cell in enumerate(cells):
             cell.id = f"cell-{index}"
             if cell.cell_type == "code":
                 cell.outputs, cell.execution_count = [v4.new_output("stream", text="stored\n")], index
         file = checkout / "notebooks" / f"{name}.ipynb"
-        write_notebook(file, v4.new_notebook(cells=cells, metadata={"language_info": {"name": "python"}}))
+        write_notebook(
+            file, v4.new_notebook(cells=cells, metadata={"language_info": {"name": "python"}, "course": declared})
+        )
         return file
 
     return write

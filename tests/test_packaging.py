@@ -32,7 +32,7 @@ def test_every_lesson_data_file_template_and_page_is_in_the_wheel():
         carried |= {file for pattern in patterns for file in folder.glob(pattern)}
     needed = [
         file
-        for pattern in ("course_utils/**/*", "data/**/*", "notebooks/**/*.ipynb", "docs/**/*.md")
+        for pattern in ("course_utils/**/*", "data/**/*", "notebooks/**/*.ipynb", "notebooks/**/*.svg", "docs/**/*.md")
         for file in ROOT.glob(pattern)
         if file.is_file() and file.suffix not in (".py", ".pyc") and "/." not in file.relative_to(ROOT).as_posix()
     ]

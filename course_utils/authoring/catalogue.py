@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import io
 from collections.abc import Iterable
 from pathlib import Path
 
@@ -11,7 +12,12 @@ from babel.messages.extract import extract_from_dir
 from course_utils.exercises.definitions import BUILT_IN
 from course_utils.files import replacing
 
-HEADER = "# Simplified Chinese. docs/publishing.md says how to keep it up to date."
+HEADER = """\
+# Simplified Chinese. docs/publishing.md says how to keep it up to date.
+msgid ""
+msgstr "Language: zh_CN\\nContent-Type: text/plain; charset=utf-8\\n"
+
+"""
 
 
 def marked_messages() -> list[str]:
@@ -20,21 +26,30 @@ def marked_messages() -> list[str]:
     return sorted({str(found[2]) for folder in folders for found in extract_from_dir(folder)})
 
 
-def update(file: Path, english: Iterable[str]) -> dict[str, str]:
-    """Make a PO file list just these texts, in this order. Return the Chinese of each, or "" where there is none.
+def _load(file: Path) -> Catalog:
+    if not file.is_file():
+        return pofile.read_po(io.BytesIO(HEADER.encode()))
+    with file.open("rb") as stream:
+        return pofile.read_po(stream, abort_invalid=True)
+
+
+def read(file: Path) -> dict[str, str]:
+    """The Chinese of each text in a PO file, or "" where it has none, or none that is current."""
+    return {str(message.id): "" if message.fuzzy else str(message.string) for message in _load(file) if message.id}
+
+
+def update(file: Path, english: Iterable[str]) -> None:
+    """Make a PO file list just these texts, in this order.
 
     The Chinese of an edited text is kept and marked `fuzzy`. It counts as missing until that mark is deleted.
     """
-    catalogue = Catalog(locale="zh_CN", project="mindspore-paddle-course", header_comment=HEADER, fuzzy=False)
-    if file.is_file():
-        with file.open("rb") as stream:
-            catalogue = pofile.read_po(stream, abort_invalid=True)
-    template = Catalog(creation_date=catalogue.creation_date)
+    catalogue = _load(file)
+    template = Catalog()
     for text in english:
         template.add(text)
     catalogue.update(template)
     for message in catalogue:
         message.flags &= {"fuzzy"}  # Babel takes any "%" or brace for a format
     with replacing(file) as scratch, scratch.open("wb") as stream:
-        pofile.write_po(stream, catalogue, width=120, ignore_obsolete=True)
-    return {str(message.id): "" if message.fuzzy else str(message.string) for message in catalogue if message.id}
+        stream.write(HEADER.encode())  # Babel's own has dates, which would change on every run
+        pofile.write_po(stream, catalogue, width=120, ignore_obsolete=True, omit_header=True)

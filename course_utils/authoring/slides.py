@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import base64
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -18,8 +19,10 @@ from pygments.formatters import HtmlFormatter
 from pygments.lexers import PythonLexer
 
 from course_utils.authoring.formulas import mathml
+from course_utils.study.lessons import edition_folder
 from course_utils.study.notebooks import NOTES_TAG, tags
 
+FOLDED_TAG = "hide-cell"  # a cell that only guards the lesson's claims
 SLIDE_LINES, LINE_WIDTH, FIGURE_LINES = 19, 95, 12
 MARKDOWN = MarkdownIt("commonmark").enable("table")
 MARKDOWN.use(dollarmath_plugin, double_inline=True, renderer=lambda tex, options: mathml(tex, options["display_mode"]))
@@ -46,7 +49,7 @@ def _markdown_blocks(source: str) -> Iterator[Block]:
             html = MARKDOWN.renderer.render(pending, MARKDOWN.options, {})
             html = re.sub(r'<a href="(?!https?:)[^"]*"', "<a", html)  # the other lessons are not beside the slides
             text = "\n".join(part.content for part in pending if part.content)
-            rows = 1.3 * html.count("<tr>")
+            rows = 1.3 * html.count("<tr>") + FIGURE_LINES * html.count("<img")
             yield Block(
                 html,
                 (rows or _lines(text.replace("\n", " ") if token.tag == "p" else text)) + 0.6,
@@ -67,12 +70,12 @@ def _output_block(output: Any) -> Block:
 
 def _blocks(notebook: Any) -> Iterator[Block]:
     for cell in notebook.cells:
-        if NOTES_TAG in tags(cell):
+        if {NOTES_TAG, FOLDED_TAG} & set(tags(cell)):
             continue
         if cell.cell_type == "markdown":
             yield from _markdown_blocks(cell.source)
         elif cell.cell_type == "code":
-            code = re.sub(r"(?m)^# NBVAL_\w+\n", "", cell.source)
+            code = cell.source
             parts = [Block(highlight(code, PythonLexer(), HtmlFormatter()), 0.8 * len(code.splitlines()) + 1)]
             parts += map(_output_block, cell.outputs)
             together = Block("".join(part.html for part in parts), sum(part.lines for part in parts))
@@ -98,14 +101,23 @@ def split_into_slides(notebook: Any) -> list[str]:
     return slides
 
 
+def _with_pictures_inside(html: str, lang: str) -> str:
+    def inline(link: re.Match[str]) -> str:
+        content = (edition_folder(lang) / link[1]).read_bytes()
+        return f'src="data:image/svg+xml;base64,{base64.b64encode(content).decode()}"'
+
+    return re.sub(r'src="(images/\w+\.svg)"', inline, html)
+
+
 def make_slides(notebook: Any, lang: str = "en") -> str:
     """The page."""
     reveal = files("sphinx_revealjs") / "_static" / "revealjs" / "dist"
     template = Template((files(__package__) / "slides.html").read_text(encoding="utf-8"))
+    slides = [_with_pictures_inside(slide, lang) for slide in split_into_slides(notebook)]
     return template.render(
         title=escape(notebook.cells[0].source.partition("\n")[0].lstrip("# ")),
         lang=lang,
-        slides=split_into_slides(notebook),
+        slides=slides,
         styles=(reveal / "reveal.css").read_text(encoding="utf-8") + HtmlFormatter().get_style_defs(".highlight"),
         script=(reveal / "reveal.js").read_text(encoding="utf-8"),
     )

@@ -18,6 +18,7 @@ from course_utils.files import bundled
 from course_utils.messages import _
 
 BUILT_IN = bundled("notebooks") / "exercises"
+LESSON_NUMBER = re.compile(r"[0-9]{2}[a-z]?")  # a lesson that goes between two has a letter
 
 
 def tidy(code: str) -> str:
@@ -156,7 +157,8 @@ class Sheet:
 
 def lessons_with_exercises(folder: Path = BUILT_IN) -> list[str]:
     """The numbers of the lessons that have a `lesson_NN.py` in `folder`."""
-    return sorted(file.stem[-2:] for file in folder.glob("lesson_[0-9][0-9].py"))
+    numbers = (file.stem.removeprefix("lesson_") for file in folder.glob("lesson_*.py"))
+    return sorted(number for number in numbers if LESSON_NUMBER.fullmatch(number))
 
 
 def _faults(sheet: Sheet) -> list[str]:
@@ -192,8 +194,8 @@ def load_sheet(lesson: str, folder: Path = BUILT_IN) -> Sheet:
 
 def find(key: str, kind: type) -> Any:
     """The course's exercise or question with a key such as "00.count_words"."""
-    lesson, name = key[:2], key[3:]
-    item = load_sheet(lesson).items.get(name) if lesson.isdecimal() else None
+    lesson, _dot, name = key.partition(".")
+    item = load_sheet(lesson).items.get(name) if LESSON_NUMBER.fullmatch(lesson) else None
     if not isinstance(item, kind):
         raise CourseError(_("The course has no {key}. Leave the first argument as it was.", key=repr(key)))
     return item

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import inspect
 import json
+import re
 import unicodedata
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -49,6 +50,28 @@ def describe(outcome: Any) -> str:
         return _("no result in the time allowed. Is there an endless loop?")
     error = f"{outcome.kind}: {outcome.message}".rstrip(": ")
     return _("raises {error}", error=error)
+
+
+def _shape_in_words(expected: Any, actual: Any) -> str:
+    """How a result's shape differs from the solution's, or why its shapes did not fit. Otherwise empty."""
+    if isinstance(actual, Raised):
+        if re.search("shape|broadcast|matmul|dimension", actual.message, re.IGNORECASE):
+            return _("An operation got arrays whose shapes don't fit together. Print each one's `.shape` before it.")
+        return ""
+    if isinstance(expected, (list, tuple)) and isinstance(actual, (list, tuple)):
+        return next(filter(None, map(_shape_in_words, expected, actual)), "")
+    arrays = (np.ndarray, np.generic)
+    if not (isinstance(expected, arrays) and isinstance(actual, arrays)) or expected.shape == actual.shape:
+        return ""
+    if actual.ndim > expected.ndim:
+        text = N_("The shape should be {wanted}, and yours is {got}: it has an axis too many.")
+    elif actual.ndim < expected.ndim:
+        text = N_("The shape should be {wanted}, and yours is {got}: an axis is missing.")
+    elif sorted(actual.shape) == sorted(expected.shape):
+        text = N_("The shape should be {wanted}, and yours is {got}: the same sizes, in another order.")
+    else:
+        text = N_("The shape should be {wanted}, and yours is {got}: an axis has the wrong length.")
+    return _(text, wanted=expected.shape, got=actual.shape)
 
 
 def _labelled(label: str, text: str) -> str:
@@ -140,6 +163,7 @@ class Trial:
                     indent(self._arguments(self.cases[index]), "  "),
                     _labelled(_("Expected:"), describe(expected)),
                     _labelled(_("Actual:"), describe(got)),
+                    _shape_in_words(expected, got),
                 ]
                 return Verdict(FAILED, "\n".join(filter(None, lines)), self._hint(actual, index))
         return Verdict(PASSED, _("Right on all {count} inputs.", count=len(self.cases)))

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import re
+import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -23,11 +25,17 @@ def number_of(file: Path) -> str:
     return file.name.partition("_")[0]
 
 
+def padded(number: str) -> str:
+    """A lesson's number as files have it: "7" is "07", and "7B" is "07b"."""
+    parts = re.fullmatch(r"0*(\d{1,2})([a-z]?)", unicodedata.normalize("NFKC", number).lower(), re.ASCII)
+    return parts[1].zfill(2) + parts[2] if parts else number
+
+
 def lesson_files(lang: str = "en", root: Path | None = None) -> dict[str, Path]:
     """Lesson number ("07") -> notebook, in order. The other edition stands in for a lesson that `lang` lacks."""
     notebooks = {}
     # Only the shipped names count: a learner's "07_x-Copy1.ipynb" is not lesson 07.
-    for shipped in sorted(edition_folder().glob("[0-9][0-9]_*.ipynb")):
+    for shipped in sorted(edition_folder().glob("[0-9][0-9]*_*.ipynb")):
         candidates = (edition_folder(edition, root) / shipped.name for edition in (lang, *LANGUAGES))
         if found := next((file for file in candidates if file.is_file()), None):
             notebooks[number_of(shipped)] = found
@@ -35,9 +43,8 @@ def lesson_files(lang: str = "en", root: Path | None = None) -> dict[str, Path]:
 
 
 def lesson_number(text: str) -> str:
-    """The two digits of the lesson that the user means by "7", "07" or "07_variable_length_batches.ipynb"."""
-    digits, known = Path(text).name.split("_")[0], list(lesson_files())
-    number = f"{int(digits):02d}" if digits.isdecimal() and len(digits) < 4 else ""
+    """The number of the lesson that the user means by "7", "7B", "07b" or "07b_sequence_models.ipynb"."""
+    number, known = padded(number_of(Path(text))), list(lesson_files())
     if number not in known:
         raise CourseError(_("There is no lesson {lesson}. Choose from: {known}.", lesson=text, known=" ".join(known)))
     return number

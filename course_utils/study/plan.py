@@ -11,7 +11,7 @@ from course_utils.data.tables import cell_text, read_table
 from course_utils.errors import CourseError
 from course_utils.files import bundled, check_input
 from course_utils.messages import _, language
-from course_utils.study.lessons import lesson_files
+from course_utils.study.lessons import lesson_files, padded
 
 PLAN_NAME = "camp_plan.csv"
 COLUMNS = {
@@ -52,7 +52,7 @@ def read_plan(file: Path) -> dict[int, Day]:
             message = _("{where}: each row needs a day number of its own, not {text}.")
             raise CourseError(message.format(where=where, text=repr(row["day"])))
         parts = re.findall(r"[^\s,;、+]+", unicodedata.normalize("NFKC", row["lessons"]))
-        numbers = tuple(dict.fromkeys(part.zfill(2) for part in parts))
+        numbers = tuple(dict.fromkeys(padded(part) for part in parts))
         if not numbers or not set(numbers) <= set(known):
             message = _("{where}: {text} is not a list of the course's lessons, such as 02 03.")
             raise CourseError(message.format(where=where, text=repr(row["lessons"])))

@@ -1,116 +1,131 @@
-import re
-
 import pytest
+from babel.messages import pofile
 from hypothesis import given
 from hypothesis import strategies as st
 
-from course_utils.authoring import editions
+from course_utils.authoring import catalogue, code_texts, diagrams, editions
 from course_utils.authoring.__main__ import build_parser
+from course_utils.authoring.drawing import Canvas
 from course_utils.cli import dispatch
+from course_utils.errors import CourseError
 from course_utils.study import lessons
 from course_utils.study.notebooks import read_notebook, write_notebook
 
-CHINESE = {"# Title": "# 标题", "See [more](../docs/more.md).": "见[更多](../docs/more.md)。", "## Summary": "## 小结"}
-TITLE, LINK, SUMMARY = CHINESE
+CODE = 'x = load("train")  # the rows\nprint(f"{x} rows in {x + 1} files", "loss")'
+CHINESE = {
+    "# Title": "# 标题",
+    "See [more](../data/more.md).": "见[更多](../data/more.md)。",
+    "## Summary": "## 小结",
+    "# the rows": "# 各行",
+    'f"{x} rows in {x + 1} files"': 'f"{x + 1} 个文件，{x} 行"',
+    '"loss"': '"损失"',
+    "a box": "方框",
+}
+TITLE, LINK, SUMMARY, *_ = CHINESE
+SHIPPED = pytest.mark.parametrize("number", lessons.lesson_files())
 
 
-def author(*arguments):
-    return dispatch(build_parser(), [str(argument) for argument in arguments])
+@SHIPPED
+def test_the_editions_are_equal_but_for_prose_strings_and_comments(number):
+    assert list(editions.faults(lessons.lesson_file(number))) == [], "See docs/publishing.md."
 
 
-def markdown(file):
-    return [cell.source for cell in editions.prose(read_notebook(file))]
+@SHIPPED
+def test_the_stored_diagrams_are_those_that_their_sources_draw(number):
+    pictures = diagrams.pictures(number, catalogue.read(editions.po_file(lessons.lesson_file(number))))
+    stored = [file for lang in ("en", "zh") for file in lessons.edition_folder(lang).glob(f"images/{number}_*")]
+    assert {file: file.read_text(encoding="utf-8") for file in stored} == pictures
 
 
-def test_every_english_lesson_has_a_chinese_one():
-    english, chinese = ({file.name for file in lessons.edition_folder(lang).glob("*.ipynb")} for lang in ("en", "zh"))
-    assert english and english == chinese
+def refresh():
+    return dispatch(build_parser(), ["editions"])
 
 
-@pytest.mark.parametrize("file", sorted(lessons.edition_folder("zh").glob("*.ipynb")), ids=lambda file: file.stem)
-def test_the_chinese_edition_has_the_english_code_and_current_prose(file):
-    faults = editions.faults(read_notebook(lessons.edition_folder() / file.name), read_notebook(file), file.name[:2])
-    assert not faults, "Run `python -m course_utils.authoring editions`, and see docs/publishing.md."
+def translate(english, chinese):
+    with editions.po_file(english).open("rb") as file:
+        entries = pofile.read_po(file)
+    for text, translation in chinese.items():
+        entries.delete(text)
+        entries.add(text, translation)
+    with editions.po_file(english).open("wb") as file:
+        pofile.write_po(file, entries)
+
+
+def chinese_cells(english):
+    return editions.written_cells(read_notebook(editions.chinese_file(english)))
 
 
 @pytest.fixture
-def pair(ship, tmp_path):
-    """Lesson 00 in English, and translated the way a translator does it."""
-    english, text = ship("00_a", TITLE, ("x = 1",), LINK, "## Exercises", SUMMARY), tmp_path / "00.txt"
-    assert author("exercises") == author("export", "00", text) == 0
-    filled = re.sub(r"@@@ en \w+\n(.*)\n\n@@@ zh \w+\n", lambda m: m[0] + CHINESE[m[1]], text.read_text("utf-8"))
-    text.write_bytes(filled.replace("\n", "\r\n").encode("gbk"))
-    assert author("import", "00", text) == 0
-    return english, english.parent / "zh" / english.name
+def english(ship):
+    """Lesson 00 with a diagram, translated the way a translator does it."""
+    file = ship("00_a", TITLE, (CODE,), LINK, "## Exercises", SUMMARY)
+    (file.parent / "diagrams").mkdir()
+    source = "def one(canvas):\n    canvas.box(100, 50, 'a box')\nDIAGRAMS = [one]"
+    (file.parent / "diagrams" / "lesson_00.py").write_text(source, encoding="utf-8")
+    assert refresh() == 1
+    assert set(catalogue.read(editions.po_file(file))) == set(CHINESE) - {'"loss"'}
+    translate(file, CHINESE)
+    assert refresh() == 0
+    return file
 
 
-def faults(pair):
-    return editions.faults(*map(read_notebook, pair), "00")
+def test_prose_comments_strings_and_labels_become_chinese_and_the_outputs_are_not_copied(english):
+    title, code, link, summary = chinese_cells(english)
+    assert [title.source, link.source, summary.source] == ["# 标题", "见[更多](../../data/more.md)。", "## 小结"]
+    assert code.source == 'x = load("train")  # 各行\nprint(f"{x + 1} 个文件，{x} 行", "损失")'
+    assert code.outputs == []
+    assert "方框" in (english.parent / "zh" / "images" / "00_one.svg").read_text(encoding="utf-8")
 
 
-def test_a_translation_gets_the_english_code_and_outputs_and_its_own_exercise_section(pair):
-    english, chinese = map(read_notebook, pair)
-    assert markdown(pair[1]) == ["# 标题", "见[更多](../../docs/more.md)。", "## 小结"]
-    assert chinese.cells[1] == english.cells[1] and chinese.cells[3].source == "## 练习"
-    assert [cell.id for cell in chinese.cells] == [cell.id for cell in english.cells] and len(chinese.cells) > 6
-    before = pair[1].read_bytes()
-    assert author("editions") == 0 and pair[1].read_bytes() == before
+def test_chinese_outputs_outlive_a_new_comment_but_not_new_code(english, ship):
+    chinese = read_notebook(editions.chinese_file(english))
+    chinese.cells[1].outputs = read_notebook(english).cells[1].outputs
+    write_notebook(editions.chinese_file(english), chinese)
+    translate(english, {"# the rows": "# 所有行"})
+    assert refresh() == 0 and chinese_cells(english)[1].outputs
+    ship("00_a", TITLE, (CODE + "\nx += 1",), LINK, SUMMARY)
+    assert refresh() == 0 and not chinese_cells(english)[1].outputs
 
 
-@pytest.mark.parametrize(
-    ("index", "part", "value", "fault"),
-    [(1, "source", "x = 2", "code"), (1, "outputs", [], "outputs"), (4, "source", "old prompt", "exercise section")],
-)
-def test_a_difference_is_found_and_a_refresh_mends_it(pair, index, part, value, fault):
-    chinese = read_notebook(pair[1])
-    chinese.cells[index][part] = value
-    write_notebook(pair[1], chinese)
-    assert fault in faults(pair)[0]
-    assert author("editions") == 0 and not faults(pair)
-
-
-def test_prose_follows_its_english_cell_whatever_the_ids_and_positions(pair, ship):
-    ship("00_a", TITLE, SUMMARY, ("x = 2",), ("y = 3",), LINK)
-    assert author("editions") == 0
-    assert markdown(pair[1]) == ["# 标题", "## 小结", "见[更多](../../docs/more.md)。"]
-
-
-def test_changed_english_stays_a_fault_until_its_chinese_is_revised_and_the_old_chinese_is_kept(pair, ship, tmp_path):
-    ship("00_a", TITLE, ("x = 1",), "See less.", SUMMARY)
-    assert "the English changed after its Chinese was written: See less." in faults(pair)
-    text = tmp_path / "again.txt"
-    assert (author("editions"), author("export", "00", text), author("import", "00", text)) == (1, 0, 1)
-    assert "更多" in markdown(pair[1])[1]
-    revised = text.read_text("utf-8").replace(" outdated\n见[更多](../docs/more.md)。", "\n少看。")
-    text.write_text(revised, encoding="utf-8")
-    assert author("import", "00", text) == 0 and markdown(pair[1]) == ["# 标题", "少看。", "## 小结"]
+def test_changed_english_stays_a_fault_until_its_chinese_is_revised_and_the_old_chinese_is_kept(english, ship):
+    ship("00_a", TITLE, (CODE,), LINK.replace("See", "Read"), SUMMARY)
+    assert refresh() == refresh() == 1
+    assert "更多" in editions.po_file(english).read_text(encoding="utf-8")
+    translate(english, {LINK.replace("See", "Read"): "请读。"})
+    assert refresh() == 0 and chinese_cells(english)[2].source == "请读。"
 
 
 @pytest.mark.parametrize(
-    ("old", "new", "cause"),
+    ("text", "chinese", "cause"),
     [
-        ("## 小结", "小结", "headings"),
-        ("见[", "**张量（tensor）**见[", "stars"),
-        ("@@@ zh ", "@@@ zh 0", "Export again"),
-        ("@@@ zh", "@@@ cn", "should read"),
+        (SUMMARY, "小结", "headings"),
+        (LINK, "**张量（tensor）**见", "stars"),
+        ('"loss"', "x", "logic"),
+        ('f"{x} rows in {x + 1} files"', 'f"{x} 行，{x + 2} 个文件"', "logic"),
     ],
 )
-def test_a_faulty_text_file_is_refused_and_changes_nothing(pair, tmp_path, capsys, old, new, cause):
-    text, before = tmp_path / "00.txt", pair[1].read_bytes()
-    text.write_text(text.read_text("gbk").replace(old, new), encoding="utf-8")
-    assert author("import", "00", text) == 1
-    assert cause in capsys.readouterr().err and pair[1].read_bytes() == before
+def test_a_faulty_translation_is_named(english, capsys, text, chinese, cause):
+    translate(english, {text: chinese})
+    assert refresh() == 1 and cause in capsys.readouterr().out
 
 
-def test_export_never_overwrites_a_translation(pair, tmp_path):
-    assert author("export", "00", tmp_path / "00.txt") == 1
-    assert "小结" in (tmp_path / "00.txt").read_text("gbk")
+def test_an_edit_to_the_chinese_notebook_itself_is_a_fault(english):
+    chinese = read_notebook(editions.chinese_file(english))
+    chinese.cells[1].source += "\nx = 2"
+    write_notebook(editions.chinese_file(english), chinese)
+    assert "not what its PO file gives" in next(editions.faults(english))
 
 
-@given(*[st.lists(st.sampled_from("abcdef"), unique=True)] * 2)
-def test_no_chinese_is_lost_while_any_cell_waits_for_its_translation(now, before):
-    matched = editions.match(now, [editions.Translation(key, key.upper()) for key in before])
-    for key, item in zip(now, matched):
-        assert (item == editions.Translation(key, key.upper())) == (key in before)
-    if set(now) - set(before):
-        assert sorted("".join(item.text for item in matched if item).replace("\n", "").lower()) == sorted(before)
+@given(st.text("ab 汉#😀", min_size=1), st.text("cd 字#", min_size=1))
+def test_translating_changes_each_text_and_no_logic(old, new):
+    source = f'%time y = 1\n# one\n# two\nx = ["{old}", "{old}"]  # three'
+    assert code_texts.texts(source) == ["# one\n# two", f'"{old}"', f'"{old}"', "# three"]
+    changed = code_texts.translated(source, {f'"{old}"': f'"{new}"', "# one\n# two": "# 一"})
+    assert changed == f'%time y = 1\n# 一\nx = ["{new}", "{new}"]  # three'
+    assert code_texts.logic(changed) == code_texts.logic(source)
+
+
+@pytest.mark.parametrize(("x", "label"), [(100, "一个放不进方框的很长的标签"), (750, "edge")])
+def test_a_label_that_does_not_fit_is_refused(x, label):
+    with pytest.raises(CourseError):
+        Canvas(str).box(x, 50, label)

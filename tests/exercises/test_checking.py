@@ -149,3 +149,13 @@ def test_the_example_in_the_manual_is_a_sound_lesson(tmp_path, frameworks):
     assert len(exercises) == 2
     for exercise in exercises:
         Trial(exercise, 0).verify()
+
+
+@pytest.mark.parametrize(
+    ("body", "words"),
+    [("x.T", "another order"), ("x[None]", "axis too many"), ("x[0]", "is missing"), ("x @ x", "don't fit together")],
+)
+def test_a_wrong_shape_is_explained_in_words(body, words):
+    solution = "def keep(x):\n    return x"
+    exercise = Exercise("keep", "", "", "", solution, "", lambda rng, size: (rng.normal(size=(2, 3)),), [], [])
+    assert words in Trial(exercise).judge_code(f"def keep(x):\n    return {body}").details

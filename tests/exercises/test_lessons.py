@@ -9,10 +9,11 @@ import pytest
 from course_utils.exercises.cells import exercise_source, fill_exercises
 from course_utils.exercises.definitions import lessons_with_exercises, load_sheet
 from course_utils.exercises.judging import FAILED, NOT_ATTEMPTED, PASSED, Trial, judge_choice
+from course_utils.study.lessons import number_of
 from course_utils.study.standing import result_cells
 
-NOTEBOOKS = sorted((Path(__file__).parents[2] / "notebooks").glob("[0-9][0-9]_*.ipynb"))
-NOTEBOOKS += sorted((Path(__file__).parents[2] / "notebooks" / "zh").glob("[0-9][0-9]_*.ipynb"))
+NOTEBOOKS = sorted((Path(__file__).parents[2] / "notebooks").glob("*.ipynb"))
+NOTEBOOKS += sorted((Path(__file__).parents[2] / "notebooks" / "zh").glob("*.ipynb"))
 
 
 @pytest.mark.parametrize("lesson", lessons_with_exercises())
@@ -21,6 +22,7 @@ def test_solutions_pass_stubs_do_not_and_each_mistake_gets_its_hint(lesson, requ
         if exercise.frameworks:
             request.getfixturevalue("frameworks")
         assert len(exercise.mistakes) >= 2, exercise.id
+        assert exercise.hint, f"{exercise.id} has no hint for a failure that matches no known mistake"
         for seed in range(1 if exercise.frameworks else 5):
             trial = Trial(exercise, seed)
             assert len(trial.cases) > len(exercise.sizes), f"{exercise.id} has no edge case"
@@ -40,7 +42,7 @@ def test_every_option_says_why(lesson):
 
 @pytest.mark.parametrize("file", NOTEBOOKS, ids=lambda file: f"{file.parent.name}/{file.stem}")
 def test_a_notebook_holds_the_exercises_as_they_are_defined(file):
-    notebook, lesson = nbformat.read(file, 4), file.name[:2]
+    notebook, lesson = nbformat.read(file, 4), number_of(file)
     refilled = copy.deepcopy(notebook)
     fill_exercises(refilled, lesson, "zh" if file.parent.name == "zh" else "en")
     assert [(c.id, c.source, c.metadata.get("tags")) for c in notebook.cells] == [
@@ -51,3 +53,8 @@ def test_a_notebook_holds_the_exercises_as_they_are_defined(file):
     if "01" <= lesson <= "15":
         assert len(load_sheet(lesson).exercises) >= 3
         assert len(load_sheet(lesson).questions) in (2, 3)
+
+
+def test_at_least_half_of_the_exercises_practise_a_framework():
+    exercises = [exercise for lesson in lessons_with_exercises() for exercise in load_sheet(lesson).exercises]
+    assert 2 * sum(bool(exercise.frameworks) for exercise in exercises) >= len(exercises)

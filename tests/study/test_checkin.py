@@ -35,7 +35,7 @@ def finished(tmp_path_factory):
     (workspace / ".course").mkdir()
     cells = [
         v4.new_markdown_cell("# 00 · Start here"),
-        v4.new_code_cell("import course_utils\nprint('not a result')"),
+        v4.new_code_cell("from course_utils import runtime\nruntime.setup()\nprint('not a result')"),
         v4.new_code_cell(RESULT, metadata={"tags": ["result"]}),
         v4.new_markdown_cell("## Exercises"),
     ]

@@ -96,7 +96,7 @@ def write_reports(grades: Sequence[Grade], outputs: Outputs) -> None:
     rows: list[Sequence[str | int]] = [[*map(_, GRADE_COLUMNS), *map(".".join, keys)]]
     for g in grades:
         points = [int(g.verdicts[name].status == PASSED) if lesson == g.lesson else "" for lesson, name in keys]
-        lesson, count = (int(g.lesson), len(g.verdicts)) if g.lesson else ("", "")
+        lesson, count = (g.lesson.lstrip("0") or 0, len(g.verdicts)) if g.lesson else ("", "")
         rows.append([g.student, lesson, g.score, count, g.file, " ".join(g.problems), *points])
     _write_csv(outputs.grades, rows)
     _write_csv(outputs.summary, [list(map(_, SUMMARY_COLUMNS)), *summarise(grades)])

@@ -57,6 +57,8 @@ def _shipped(lang: str) -> Iterator[tuple[Path, bytes]]:
             if cell.cell_type == "markdown":
                 cell.source = cell.source.replace("](../docs/", "](docs/").replace("](../../docs/", "](../docs/")
         yield lessons.edition_folder(lang, Path()) / file.name, (nbformat.writes(notebook) + "\n").encode("utf-8")
+    for picture in sorted(lessons.edition_folder(lang).glob("images/*.svg")):
+        yield picture.relative_to(lessons.edition_folder()), picture.read_bytes()
     manual = files.bundled("docs")
     for page in sorted(manual.rglob("*.md")):
         yield "docs" / page.relative_to(manual), page.read_bytes().replace(b"../notebooks/", b"../")

@@ -60,8 +60,8 @@ def test_a_flag_of_the_users_replaces_our_default(ship, tmp_path):
 
 
 def test_setup_tries_every_step_and_says_which_lessons_lack_the_model(host, ship, capsys):
-    ship("01_a", "Later we call `load_reader()`.", ("ms.load_checkpoint(file)",))
-    ship("09_b", ("reader = course_utils.load_reader()",))
+    ship("01_a", "# One")
+    ship("09_b", "# Nine", needs_model=True)
     assert main(["setup"]) == 1
     errors = capsys.readouterr().err
     assert "Lessons 09 need the model" in errors and "small data" in errors
