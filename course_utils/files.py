@@ -7,9 +7,12 @@ import json
 import logging
 import os
 import re
-import tempfile
+import shutil
+import stat
+import sys
+import uuid
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any, Union
 
@@ -48,12 +51,32 @@ def check_input(path: PathLike, limit: int = MAX_FILE_BYTES) -> Path:
     return file
 
 
+@contextmanager
+def scratch_folder(parent: PathLike, private: bool = False) -> Iterator[Path]:
+    """Yield a new folder inside `parent`, and remove it afterwards.
+
+    `tempfile` won't do on Windows. Where writing is denied it tries two billion names, and a file that is moved out of
+    its folder stays closed to everyone but its owner.
+    """
+    folder = Path(parent) / f".partial-{uuid.uuid4().hex[:8]}"
+    folder.mkdir(mode=0o700 if private else 0o777)
+    try:
+        yield folder
+    finally:
+        if sys.platform == "win32":  # it won't delete the read-only files that MindSpore writes
+            for file in folder.rglob("*"):
+                with suppress(OSError):
+                    file.chmod(stat.S_IWRITE)
+        shutil.rmtree(folder, ignore_errors=True)
+
+
 def check_writable(path: PathLike) -> Path:
     """The path of a file or folder that long work will end by writing, once its place is known to allow that."""
     target = Path(path).expanduser()
     folder = next((parent for parent in target.absolute().parents if parent.exists()), target)
     try:
-        tempfile.TemporaryDirectory(dir=folder, prefix=".partial-").cleanup()
+        with scratch_folder(folder):
+            pass
     except OSError as error:
         raise CourseError(
             _(
@@ -64,12 +87,6 @@ def check_writable(path: PathLike) -> Path:
             )
         ) from None
     return target
-
-
-def is_utf8_path(path: Path) -> bool:
-    """Whether the system spells a path in UTF-8, as MindSpore's C++ assumes. A GBK locale spells Chinese otherwise."""
-    name = str(path.resolve())
-    return os.fsencode(name) == name.encode("utf-8", "replace")
 
 
 def read_text(path: PathLike, limit: int = MAX_FILE_BYTES) -> str:
@@ -103,8 +120,8 @@ def replacing(path: PathLike) -> Iterator[Path]:
     """Yield a scratch path, which becomes `path` only if the block ends without an error."""
     target = Path(path)
     target.parent.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(dir=target.parent, prefix=".partial-") as folder:
-        scratch = Path(folder) / target.name
+    with scratch_folder(target.parent) as folder:
+        scratch = folder / target.name
         yield scratch
         os.replace(scratch, target)
 

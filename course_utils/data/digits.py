@@ -2,12 +2,8 @@
 
 from __future__ import annotations
 
-import atexit
 import gzip
-import os
-import shutil
 import struct
-import tempfile
 from collections.abc import Iterator
 from importlib.util import find_spec
 from pathlib import Path
@@ -18,6 +14,7 @@ from course_utils.data.transfer import cached
 from course_utils.errors import CourseError
 from course_utils.files import cache_folder, replacing
 from course_utils.messages import _
+from course_utils.paths import readable
 
 if TYPE_CHECKING:
     import numpy as np
@@ -63,15 +60,6 @@ def _full_files() -> Iterator[tuple[str, bytes]]:
         yield name, gzip.decompress((source / f"{name}.gz").read_bytes())
 
 
-def _within_mindspores_reach(folder: Path) -> Path:
-    """MindSpore spells paths in UTF-8 whatever the locale, so under GBK it needs a copy with no Chinese in its path."""
-    if os.fsencode(folder) == str(folder).encode("utf-8", "replace"):
-        return folder
-    scratch = tempfile.mkdtemp(prefix="course-digits-")
-    atexit.register(shutil.rmtree, scratch, ignore_errors=True)
-    return Path(shutil.copytree(folder, scratch, dirs_exist_ok=True))
-
-
 def digits_folder() -> Path:
     """A folder for `MnistDataset`, announced: all of MNIST at full scale, and 5,000 of its digits at small scale."""
     from filelock import FileLock
@@ -91,4 +79,4 @@ def digits_folder() -> Path:
                 with replacing(folder / name) as scratch:
                     scratch.write_bytes(content)
     print(_("Data: {title}, {train:,} training and {test:,} test digits", title=title, train=train, test=test))
-    return _within_mindspores_reach(folder)
+    return readable(folder)

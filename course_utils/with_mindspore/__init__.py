@@ -4,7 +4,14 @@ from course_utils import runtime
 
 runtime.load_mindspore()  # threads and the device must be chosen before the imports below load MindSpore
 
-from course_utils.with_mindspore.bert import arrays_of, build_model, logits_function, make_reader, named_parameters
+from course_utils.with_mindspore.bert import (
+    arrays_of,
+    build_model,
+    logits_function,
+    make_reader,
+    named_parameters,
+    softmax,
+)
 from course_utils.with_mindspore.lora import add_lora
 from course_utils.with_mindspore.records import read_records, write_records
 from course_utils.with_mindspore.step import AdamW, SpanLoss, TrainStep
@@ -21,6 +28,7 @@ __all__ = [
     "make_reader",
     "named_parameters",
     "read_records",
+    "softmax",
     "train_reader",
     "write_records",
 ]

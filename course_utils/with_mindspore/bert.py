@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import sys
 from collections.abc import Callable, Iterator
 from functools import partial
 
@@ -15,6 +16,15 @@ from course_utils.qa import LogitsFunction, Reader, Reading, Tokenizer
 from course_utils.weights import Arrays, Checkpoint, Config, plain_name
 
 MASKED = -1e4  # PaddleNLP's value; -1e9 would overflow float16
+ON_WINDOWS = sys.platform == "win32"
+
+
+def softmax(scores: Tensor) -> Tensor:
+    """Over the last axis. On Windows MindSpore's gives NaN if a score lies 87.7 to 88 below the largest of its row."""
+    if ON_WINDOWS:  # only there, as it costs time
+        scores = scores - ops.stop_gradient(scores.max(axis=-1, keepdims=True))
+        scores = ops.maximum(scores, -50.0)  # a share of exp(-50) is as good as none
+    return ops.softmax(scores, -1)
 
 
 class Tanh(nn.Tanh):
@@ -128,7 +138,7 @@ class Attention(nn.Cell):
 
     def construct(self, query: Tensor, key: Tensor, value: Tensor, mask: Tensor) -> Tensor:
         scores = self.scores(self.split(self.q_proj(query) * self.head_size**-0.5), self.split(self.k_proj(key)))
-        mixed = self.mix(self.dropout(ops.softmax(scores + mask, -1)), self.split(self.v_proj(value)))
+        mixed = self.mix(self.dropout(softmax(scores + mask)), self.split(self.v_proj(value)))
         return self.out_proj(mixed.permute(0, 2, 1, 3).reshape(query.shape))
 
 

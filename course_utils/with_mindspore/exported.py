@@ -2,10 +2,8 @@
 
 from __future__ import annotations
 
-import os
 import re
 import shutil
-import tempfile
 from contextlib import ExitStack
 from dataclasses import asdict
 from pathlib import Path
@@ -17,8 +15,9 @@ import numpy as np
 from safetensors.numpy import load, save
 
 from course_utils.errors import CourseError
-from course_utils.files import PathLike, checksum, is_utf8_path, read_json, write_json
+from course_utils.files import PathLike, checksum, read_json, write_json
 from course_utils.messages import _
+from course_utils.paths import plain_folder, readable
 from course_utils.qa import Reading
 from course_utils.weights import Arrays, Checkpoint, Config
 from course_utils.weights.parity import PILED_UP, TOLERANCE, Check, Report, measure
@@ -38,13 +37,14 @@ INPUTS = ("input_ids", "token_type_ids")
 
 def _export_mindir(cell: ms.nn.Cell, folder: Path) -> None:
     """For any batch size and width."""
-    here = os.getcwd()
-    os.chdir(folder)  # `export` refuses a name with Chinese characters or spaces, but not a folder that has them
-    try:
-        inputs = [ms.Tensor(shape=[None, None], dtype=ms.int64) for _unused in INPUTS]
-        ms.export(cell, *inputs, file_name="model", file_format="MINDIR")
-    finally:
-        os.chdir(here)
+    inputs = [ms.Tensor(shape=[None, None], dtype=ms.int64) for _unused in INPUTS]
+    with plain_folder() as plain:
+        ms.export(cell, *inputs, file_name=str(plain / "model"), file_format="MINDIR")
+        for file in plain.rglob("*"):
+            if file.is_file():
+                copy = folder / file.relative_to(plain)
+                copy.parent.mkdir(exist_ok=True)
+                shutil.copyfile(file, copy)  # a move would bring the private folder's access rights along
 
 
 def write_exported(folder: Path, model: SavedModel, cell: ms.nn.Cell, proof: Arrays, made_with: dict[str, str]) -> None:
@@ -124,12 +124,8 @@ def load_mindir(folder: PathLike) -> ms.nn.GraphCell:
     # Above 1 GB MindSpore keeps the weights in a folder beside the graph.
     parts = [_intact(path, name) for name in _manifest(path)["files"] if re.fullmatch(r"model_variables/\w+", name)]
     graph = _intact(path, "model_graph.mindir" if parts else "model.mindir")
-    if is_utf8_path(graph):
-        return ms.nn.GraphCell(ms.load(str(graph)))
-    with tempfile.TemporaryDirectory() as plain:
-        if parts:
-            shutil.copytree(parts[0].parent, Path(plain, parts[0].parent.name))
-        return ms.nn.GraphCell(ms.load(shutil.copy(graph, plain)))
+    companions = [path / "model_variables"] if parts else []
+    return ms.nn.GraphCell(ms.load(str(readable(graph, *companions))))
 
 
 def _output_checks(stage: str, outputs: Any, proof: Arrays, tolerance: float) -> list[Check]:

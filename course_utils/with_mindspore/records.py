@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+import locale
 import os
 import shutil
-import tempfile
+import sys
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import ExitStack
 from itertools import islice
 from pathlib import Path
 from typing import Any, Union
@@ -16,8 +18,9 @@ from mindspore.mindrecord import FileWriter
 from mindspore.mindrecord.common.exceptions import MindRecordException, ParamValueError
 
 from course_utils.errors import CourseError
-from course_utils.files import PathLike, is_utf8_path
+from course_utils.files import PathLike, scratch_folder
 from course_utils.messages import _
+from course_utils.paths import can_read, plain_folder, readable
 
 Schema = dict[str, dict[str, Any]]  # MindRecord's own: {"token_ids": {"type": "int32", "shape": [-1]}, ...}
 Batch = Union[Mapping[str, Any], Sequence[Any]]  # its columns, by name or in order; each has one entry a sample
@@ -103,22 +106,20 @@ def _rows(batches: Iterable[Batch], schema: Schema, fields: Sequence[str] | None
             yield row
 
 
-def _record_path(path: PathLike) -> Path:
-    file = Path(path).expanduser()
-    if not is_utf8_path(file):
-        raise CourseError(
-            _("MindRecord needs a UTF-8 locale for {file}. Use a path without Chinese characters.", file=file.resolve())
-        )
-    return file
+def _opens_in_place(file: Path) -> bool:
+    """MindRecord, unlike the rest of MindSpore, respells a path for Chinese Windows. That saves copying large files."""
+    return can_read(file) or (sys.platform == "win32" and locale.getpreferredencoding() == "cp936")
 
 
 def read_records(path: PathLike, columns: Sequence[str] | None = None, shuffle: bool = False) -> MindDataset:
     """The file's rows, one sample each, in the order written. Name `columns` to fix their order."""
-    file = _record_path(path)
+    file = Path(path).expanduser()
     if missing := [name for name in (file, Path(f"{file}.db")) if not name.is_file()]:
         raise CourseError(
             _("There is no file {missing}. A MindRecord file needs its .db index beside it.", missing=missing[0])
         )
+    if not _opens_in_place(file):
+        file = readable(file, f"{file}.db")
     return MindDataset(str(file), list(columns) if columns else None, num_parallel_workers=1, shuffle=shuffle)
 
 
@@ -169,7 +170,7 @@ def write_records(
     A batch is a dict of columns, or a list of columns named by `fields`. Columns outside the schema are left out.
     Only `chunk_size` rows are in memory at once. An earlier file is replaced only once the new one is complete.
     """
-    target = _record_path(path)
+    target = Path(path).expanduser()
     if target.is_dir():
         raise CourseError(
             _(
@@ -182,8 +183,11 @@ def write_records(
         raise CourseError(_("A chunk must hold at least one row."))
     target.parent.mkdir(parents=True, exist_ok=True)
     # The scratch file has the final name, in another folder: the index remembers the name, so it can't be changed.
-    with tempfile.TemporaryDirectory(dir=target.parent, prefix=".partial-") as folder:
-        new = Path(folder) / target.name
+    with scratch_folder(target.parent) as beside, ExitStack() as cleanup:
+        folder = beside if _opens_in_place(target) else cleanup.enter_context(plain_folder())
+        new = folder / target.name
+        if not _opens_in_place(new):
+            raise CourseError(_("MindSpore can't open {path} here. Give it a name in Latin letters.", path=target))
         count = _write(new, _rows(batches, schema, fields), schema, chunk_size)
         if (stored := read_records(new).get_dataset_size()) != count:
             raise CourseError(
@@ -194,5 +198,8 @@ def write_records(
                     target=target,
                 )
             )
-        _publish(new, target)
+        if folder != beside:
+            for file in folder.iterdir():
+                shutil.copyfile(file, beside / file.name)
+        _publish(beside / target.name, target)
     return count

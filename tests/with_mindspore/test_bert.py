@@ -113,3 +113,45 @@ assert with_mindspore.make_reader(checkpoint, qa.Reading()).ask("one two three",
 assert "paddle" not in sys.modules
 """
     subprocess.run([sys.executable, "-c", program, str(tiny_model_folder)], check=True)
+
+
+def test_on_windows_no_score_reaches_the_band_where_softmax_gives_nan(
+    with_mindspore, tiny_checkpoint, batch, monkeypatch
+):
+    import mindspore as ms
+
+    arrays = {
+        name: array * 30 if "q_proj" in name or "k_proj" in name else array
+        for name, array in tiny_checkpoint.arrays.items()
+    }
+    model = with_mindspore.build_model(replace(tiny_checkpoint, arrays=arrays).with_head())
+    softmax, gaps = ms.ops.softmax, []
+
+    def watched(scores, axis):
+        values = scores.asnumpy()
+        gaps.append((values.max(axis, keepdims=True) - values).max())
+        return softmax(scores, axis)
+
+    expected = outputs(model, ms.Tensor, batch)
+    monkeypatch.setattr(with_mindspore.bert, "ON_WINDOWS", True)
+    monkeypatch.setattr(ms.ops, "softmax", watched)
+    np.testing.assert_allclose(outputs(model, ms.Tensor, batch), expected, atol=1e-5)
+    assert len(gaps) == tiny_checkpoint.config.num_hidden_layers
+    assert 10 < max(gaps) < 87
+
+
+@pytest.mark.parametrize("compiled", [False, True])
+def test_the_softmax_for_windows_has_the_true_values_and_gradients(with_mindspore, monkeypatch, compiled):
+    import mindspore as ms
+
+    monkeypatch.setattr(with_mindspore.bert, "ON_WINDOWS", True)
+    scores = np.array([[90, 89, 2.2], [0, -87.8, -1e4]], np.float32)
+    shares = np.exp(scores.astype(float)) / np.exp(scores.astype(float)).sum(-1, keepdims=True)
+
+    def first_shares(x):
+        return with_mindspore.softmax(x)[:, 0].sum()
+
+    both = ms.value_and_grad(ms.jit(first_shares) if compiled else first_shares)
+    value, gradient = both(ms.Tensor(scores))
+    np.testing.assert_allclose(value.asnumpy(), shares[:, 0].sum(), atol=1e-5)
+    np.testing.assert_allclose(gradient.asnumpy(), shares[:, :1] * ([1, 0, 0] - shares), atol=1e-5)

@@ -135,10 +135,3 @@ def test_a_folder_or_a_missing_index_is_named(records, tmp_path):
     (tmp_path / "a").touch()
     with pytest.raises(CourseError, match=r"a\.db"):
         records.read_records(tmp_path / "a")
-
-
-def test_a_chinese_path_under_a_gbk_locale_is_refused_before_anything_is_written(records, tmp_path, monkeypatch):
-    monkeypatch.setattr(os, "fsencode", lambda name: os.fspath(name).encode("gbk"))
-    with pytest.raises(CourseError, match="UTF-8 locale"):
-        records.write_records(tmp_path / "记录" / "a.mindrecord", [GOOD], SCHEMA)
-    assert not list(tmp_path.iterdir())

@@ -1,0 +1,82 @@
+"""Paths that MindSpore can open, on a computer whose user is called 张三.
+
+`ms.export` takes only letters, digits and a few signs. `ms.load` and the dataset readers hand the path to the system
+in UTF-8, which Windows and a GBK locale spell otherwise. Changing the working folder does not help, as they make the
+path absolute first. So the files go through a folder with a plain name.
+"""
+
+from __future__ import annotations
+
+import atexit
+import os
+import re
+import shutil
+import sys
+import tempfile
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+
+from course_utils.errors import CourseError
+from course_utils.files import PathLike, scratch_folder
+from course_utils.messages import _
+
+_copies = ExitStack()
+atexit.register(_copies.close)
+
+
+def is_plain(path: PathLike) -> bool:
+    """Whether every part of MindSpore takes this path, on any system."""
+    return re.fullmatch(r"[A-Za-z0-9@_.:/\\-]+", os.path.realpath(path)) is not None
+
+
+def can_read(path: PathLike) -> bool:
+    """Whether `ms.load` and the dataset readers can open this path here."""
+    name = os.path.realpath(path)
+    if sys.platform == "win32":
+        return name.isascii()
+    return os.fsencode(name) == name.encode("utf-8", "replace")
+
+
+def _places() -> list[str]:
+    """Where scratch folders may go. On Windows the first lies under the user's name, and the second does not."""
+    system = os.path.expandvars(r"%SystemRoot%\Temp") if sys.platform == "win32" else "/tmp"
+    return [tempfile.gettempdir(), system]
+
+
+@contextmanager
+def plain_folder() -> Iterator[Path]:
+    """Yield an empty folder with a plain path. Other users can't look into it, and it is removed afterwards."""
+    with ExitStack() as cleanup:
+        for place in filter(is_plain, _places()):
+            try:
+                folder = cleanup.enter_context(scratch_folder(os.path.realpath(place), private=True))
+            except OSError:
+                continue
+            yield folder
+            return
+    raise CourseError(
+        _(
+            "MindSpore needs a folder with no Chinese characters or spaces in its path. Make one, and set the "
+            "environment variable TMPDIR to it."
+        )
+    )
+
+
+def readable(path: PathLike, *companions: PathLike) -> Path:
+    """A file or folder where MindSpore can read it: `path` itself, or else a copy that lasts until Python exits.
+
+    The copy keeps its name, so only the folders above it may be Chinese. `companions` are copied beside it.
+    """
+    if can_read(path):
+        return Path(path)
+    folder = _copies.enter_context(plain_folder())
+    for source in map(Path, (path, *companions)):
+        copy = folder / source.name
+        if not can_read(copy):
+            raise CourseError(_("MindSpore can't open {path} here. Give it a name in Latin letters.", path=source))
+        if source.is_dir():
+            shutil.copytree(source, copy)
+        else:
+            shutil.copyfile(source, copy)
+    return folder / Path(path).name
