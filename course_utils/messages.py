@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-import gettext
-import io
+import json
 import locale
 import os
+import re
 import sys
 from functools import cache
 from pathlib import Path
@@ -14,6 +14,7 @@ from course_utils.errors import CourseError
 
 CATALOGUE = Path(__file__).parent / "locale" / "zh_CN" / "LC_MESSAGES" / "course.po"
 LANGUAGES = ("en", "zh")
+ENTRY = re.compile(r'^msgid (?P<english>".*")\s+msgstr (?P<chinese>".*")', re.MULTILINE | re.DOTALL)  # not a message
 
 
 def _system_locale() -> str:
@@ -41,20 +42,27 @@ def set_language(lang: str | None) -> None:
     os.environ["COURSE_LANG"] = lang
 
 
-@cache
-def _compiled(catalogue: Path) -> gettext.NullTranslations:
-    # Compiled in memory, so that no .mo file can fall behind the catalogue.
-    from babel.messages import mofile, pofile
+def _unquoted(lines: str) -> str:
+    """The text of a PO string: a quoted piece on each line, with escapes that JSON shares."""
+    return "".join(json.loads(line) for line in lines.strip().split("\n"))
 
-    compiled = io.BytesIO()
-    with catalogue.open("rb") as file:
-        mofile.write_mo(compiled, pofile.read_po(file))
-    return gettext.GNUTranslations(io.BytesIO(compiled.getvalue()))
+
+@cache
+def _translations(catalogue: Path) -> dict[str, str]:
+    # Read here, since Babel would slow every command's start, and a compiled .mo file could fall behind.
+    translations = {}
+    for entry in catalogue.read_text(encoding="utf-8").split("\n\n"):
+        found = ENTRY.search(entry)
+        if found and "#, fuzzy" not in entry:
+            translations[_unquoted(found["english"])] = _unquoted(found["chinese"])
+    return translations
 
 
 def translate(message: str, lang: str) -> str:
     """`message` in `lang`, or as it is if the catalogue lacks it."""
-    return _compiled(CATALOGUE).gettext(message) if message and lang == "zh" else message
+    if lang != "zh" or not message:
+        return message
+    return _translations(CATALOGUE).get(message) or message
 
 
 def _(message: str, /, **fields: object) -> str:

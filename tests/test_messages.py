@@ -65,6 +65,18 @@ def test_every_message_with_words_in_it_has_a_chinese_translation(chinese):
     assert not untranslated, 'see "Messages" in docs/writing-lessons.md'
 
 
+def test_the_catalogue_is_read_as_babel_reads_it(chinese):
+    with messages.CATALOGUE.open("rb") as file:
+        assert chinese == {entry.id: entry.string for entry in read_po(file) if entry.id}
+
+
+def test_a_fuzzy_or_empty_translation_is_passed_over(monkeypatch, tmp_path):
+    entries = ['#, fuzzy\nmsgid "a"\nmsgstr "甲"', 'msgid "b"\nmsgstr ""', 'msgid ""\n"c"\nmsgstr "丙"\n']
+    (tmp_path / "course.po").write_bytes("\n\n".join(entries).replace("\n", "\r\n").encode())
+    monkeypatch.setattr(messages, "CATALOGUE", tmp_path / "course.po")
+    assert [translate(text, "zh") for text in "abc"] == ["a", "b", "丙"]
+
+
 def fields(text):
     return {(name, spec, conversion) for _text, name, spec, conversion in Formatter().parse(text) if name is not None}
 
@@ -162,7 +174,7 @@ def misuse(call):
     given = {keyword.arg for keyword in call.keywords}
     if isinstance(message, ast.Constant) and None not in given:
         wanted = {re.split(r"[.\[]", name)[0] for name, _spec, _conversion in fields(message.value)}
-        if wanted != given:
+        if wanted - {""} != given:  # "{...}" is no field
             return "its fields and keywords differ"
     return None
 

@@ -21,9 +21,9 @@ def _assign(lengths: np.ndarray, keys: list[Any]) -> np.ndarray:
     if np.shape(keys)[1:] != lengths.shape[1:]:
         raise CourseError(
             _(
-                "The bucket key {keys} and the length {lengths} differ in their fields.",
-                keys=keys[0],
-                lengths=lengths[0].tolist(),
+                "The bucket key {key} and the length {length} differ in their fields.",
+                key=keys[0],
+                length=lengths[0].tolist(),
             )
         )
     fields = np.ascontiguousarray(lengths.reshape(len(lengths), -1).T)
@@ -35,9 +35,9 @@ def _assign(lengths: np.ndarray, keys: list[Any]) -> np.ndarray:
         sample = bucket.argmin()
         raise CourseError(
             _(
-                "Sample {sample}, of length {lengths}, fits no bucket key. Add a larger one.",
+                "Sample {sample}, of length {length}, fits no bucket key. Add a larger one.",
                 sample=sample,
-                lengths=lengths[sample].tolist(),
+                length=lengths[sample].tolist(),
             )
         )
     return bucket
@@ -90,10 +90,13 @@ class FixedBucketSampler(EpochSampler):
     def stats(self) -> str:
         """The buckets, in a few lines for printing."""
         counts = [len(ids) for ids in self.bucket_sample_ids]
-        return (
-            f"{sum(counts)} samples, {len(self)} batches\n"
-            f"keys:        {self.bucket_keys}\nsamples:     {counts}\nbatch sizes: {self.bucket_batch_sizes}"
-        )
+        lines = [
+            _("{samples} samples, {batches} batches", samples=sum(counts), batches=len(self)),
+            _("keys:        {keys}", keys=self.bucket_keys),
+            _("samples:     {counts}", counts=counts),
+            _("batch sizes: {sizes}", sizes=self.bucket_batch_sizes),
+        ]
+        return "\n".join(lines)
 
 
 class StaticBucketSampler(FixedBucketSampler):

@@ -44,13 +44,15 @@ def as_lengths(values: ArrayLike, name: str = "lengths", *, tuples: bool = True)
         raise CourseError(
             _("{name} must be single numbers here. For tuples, pass the longest field of each.", name=name)
         )
-    if len(wrong := np.nonzero((array < 1) | (array != array.astype(np.int64)))[0]):
+    is_wrong = (array < 1) | (array != array.astype(np.int64))
+    wrong = np.nonzero(is_wrong)[0]
+    if len(wrong):
         raise CourseError(
             _(
-                "{name} must be whole numbers from 1 up, but item {wrong} is {array}.",
+                "{name} must be whole numbers from 1 up, but item {index} is {value}.",
                 name=name,
-                wrong=wrong[0],
-                array=array[wrong[0]].tolist(),
+                index=wrong[0],
+                value=array[wrong[0]].tolist(),
             )
         )
     return array.astype(np.int64)

@@ -43,8 +43,8 @@ class EpochSampler(ABC):
         if shard_id not in range(self.num_shards):
             raise CourseError(
                 _(
-                    "shard_id must be this process's rank, 0 to {num_shards}, not {shard_id!r}.",
-                    num_shards=self.num_shards - 1,
+                    "shard_id must be this process's rank, 0 to {last}, not {shard_id!r}.",
+                    last=self.num_shards - 1,
                     shard_id=shard_id,
                 )
             )

@@ -32,9 +32,9 @@ def fitting_width(length: int, widths: ArrayLike) -> int:
     if length > array.max():
         raise CourseError(
             _(
-                "A sequence of {length} items is longer than the largest width, {array}.",
+                "A sequence of {length} items is longer than the largest width, {width}.",
                 length=length,
-                array=array.max(),
+                width=array.max(),
             )
         )
     return int(array[array >= length].min())
@@ -48,7 +48,8 @@ def optimal_widths(lengths: ArrayLike, count: int, *, multiple_of: int = 1) -> l
     `cells[j] = min(cells with one width fewer[i] + values[j] * (samples[j] - samples[i]) for i < j)`.
     """
     at_least(1, count=count, multiple_of=multiple_of)
-    rounded = -(-as_lengths(lengths, tuples=False) // multiple_of) * multiple_of
+    array = as_lengths(lengths, tuples=False)
+    rounded = (array + multiple_of - 1) // multiple_of * multiple_of  # rounded up
     distinct, counts = np.unique(rounded, return_counts=True)
     if count >= len(distinct):
         return distinct.tolist()

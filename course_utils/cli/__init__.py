@@ -9,7 +9,7 @@ import sys
 from collections.abc import Sequence
 
 from course_utils import __version__, runtime
-from course_utils.cli import environment, lessons, migration, reading, study, teaching, training
+from course_utils.cli import environment, lessons, migration, reading, study, teaching, training, wording
 from course_utils.errors import CourseError
 from course_utils.messages import _
 
@@ -19,15 +19,18 @@ MODULES = (environment, lessons, reading, training, migration, study, teaching)
 def build_parser() -> argparse.ArgumentParser:
     """The parser for every subcommand."""
     parser = argparse.ArgumentParser(prog="course", description=_("MindSpore, PaddleNLP and migration, on a laptop."))
-    parser.add_argument("--version", action="version", version=__version__)
+    parser.add_argument("--version", action="version", version=__version__, help=_("show the version and exit"))
     commands = parser.add_subparsers(title=_("commands"), metavar="COMMAND", required=True)
     for module in MODULES:
         module.register(commands)
+    for each in (parser, *commands.choices.values()):
+        wording.offer_languages(each)
     return parser
 
 
 def main(argv: Sequence[str] | None = None) -> int:
     """Run one subcommand and return its exit code."""
+    wording.choose_language(argv)
     return dispatch(build_parser(), argv)
 
 
@@ -38,7 +41,7 @@ def dispatch(parser: argparse.ArgumentParser, argv: Sequence[str] | None = None)
             stream.reconfigure(errors="backslashreplace")  # a terminal that lacks a character must not stop the work
     args, extra = parser.parse_known_args(argv)
     if extra and not hasattr(args, "extra"):  # a command takes further flags by declaring set_defaults(extra=[])
-        parser.error(f"unrecognized arguments: {' '.join(extra)}")
+        parser.error(_("unrecognized arguments: %s") % " ".join(extra))
     args.extra = extra
     try:
         code = int(args.run(args) or 0)
@@ -53,5 +56,5 @@ def dispatch(parser: argparse.ArgumentParser, argv: Sequence[str] | None = None)
         if isinstance(error, KeyboardInterrupt):
             print(_("course: interrupted"), file=sys.stderr)
             return 130
-        print(f"course: {error}", file=sys.stderr)
+        print(f"course: {wording.explain(error)}", file=sys.stderr)  # not a message
         return 1

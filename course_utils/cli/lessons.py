@@ -53,17 +53,18 @@ def run(args: argparse.Namespace) -> int:
     if not files:
         raise CourseError(_("{root} holds no lessons. `course start` copies them there.", root=root))
     save = _save_folder(args.save, root) if args.save else None
-    print(f"Scale: {scale()}")
+    print(_("Scale: {scale}", scale=scale()))
     failed = 0
     for file in files:
         print(f"{file.stem:32}", end="", flush=True)
         edition = lessons.language_of(file)
         result = run_notebook(file, edition)
-        print(f"{result.seconds:6.1f} s  {'FAILED' if result.failure else 'passed'}", flush=True)
+        outcome = _("FAILED") if result.failure else _("passed")
+        print(_("{seconds:6.1f} s  {outcome}", seconds=result.seconds, outcome=outcome), flush=True)
         if result.failure:
             failed += 1
             print(f"\n{result.failure}\n", flush=True)
         if save and not (result.failure and save == lessons.edition_folder().resolve()):
             write_notebook(lessons.edition_folder(edition, save) / file.name, result.notebook)
-    print(_("{count} of {count2} passed.", count=len(files) - failed, count2=len(files)))
+    print(_("{passed} of {count} passed.", passed=len(files) - failed, count=len(files)))
     return int(failed > 0)

@@ -9,9 +9,9 @@ from typing import Any
 
 from course_utils.cli.arguments import DATA_HELP, chosen_examples, positive
 from course_utils.errors import CourseError
-from course_utils.messages import _
+from course_utils.messages import N_, _
 
-READER_HELP = "a folder from `course train` or `course migrate` (default: the shipped reader)"
+READER_HELP = N_("a folder from `course train` or `course migrate` (default: the shipped reader)")
 
 
 def register(commands: Any) -> None:
@@ -19,15 +19,15 @@ def register(commands: Any) -> None:
     parser = commands.add_parser("ask", help=_("answer a question from a text file"))
     parser.add_argument("file", metavar="FILE", help=_("a text file in UTF-8, GBK or UTF-16"))
     parser.add_argument("question", metavar="QUESTION")
-    parser.add_argument("--reader", metavar="DIR", help=READER_HELP)
+    parser.add_argument("--reader", metavar="DIR", help=_(READER_HELP))
     parser.add_argument("--json", action="store_true", help=_("print JSON"))
     parser.set_defaults(run=ask)
 
     parser = commands.add_parser("evaluate", help=_("score a reader by EM and F1"))
-    parser.add_argument("data", metavar="DATA", help=DATA_HELP)
-    parser.add_argument("--reader", metavar="DIR", help=READER_HELP)
+    parser.add_argument("data", metavar="DATA", help=_(DATA_HELP))
+    parser.add_argument("--reader", metavar="DIR", help=_(READER_HELP))
     parser.add_argument("--limit", type=positive, metavar="N", help=_("score N randomly drawn questions"))
-    parser.add_argument("--predictions", metavar="FILE", help=_("write the answers there, as {id: answer} JSON"))
+    parser.add_argument("--predictions", metavar="FILE", help=_("write each id's answer there, as JSON"))
     parser.add_argument("--json", action="store_true", help=_("print JSON"))
     parser.set_defaults(run=evaluate)
 
@@ -45,16 +45,9 @@ def ask(args: argparse.Namespace) -> None:
         fields = {name: getattr(answer, name) for name in ("start", "end", "score", "doubtful", "sentence")}
         print(json.dumps({"answer": answer.text, **fields}, ensure_ascii=not _is_utf8()))
         return
-    print(
-        _(
-            "{text}\n  characters {start} to {end}, score {score:.2f}\n  {sentence}",
-            text=answer.text,
-            start=answer.start,
-            end=answer.end,
-            score=answer.score,
-            sentence=answer.sentence,
-        )
-    )
+    print(answer.text)
+    print(_("  characters {start} to {end}, score {score:.2f}", start=answer.start, end=answer.end, score=answer.score))
+    print(f"  {answer.sentence}")
     if answer.doubtful:
         print(_("  Doubtful: nothing in the text seems to fit the question."))
 
@@ -75,10 +68,7 @@ def evaluate(args: argparse.Namespace) -> None:
         is_data = data.qa_file(args.data).samefile(file)
         if is_data or not (isinstance(earlier, dict) and all(isinstance(text, str) for text in earlier.values())):
             raise CourseError(
-                _(
-                    "{predictions} exists and is not a predictions file. Choose another name.",
-                    predictions=args.predictions,
-                )
+                _("{file} exists and is not a predictions file. Choose another name.", file=args.predictions)
             )
     labelled = any(example.answers for example in examples)
     if not labelled and not file:
@@ -91,7 +81,7 @@ def evaluate(args: argparse.Namespace) -> None:
     if labelled:
         scores = qa.evaluate(examples, predictions)
         print(json.dumps(vars(scores)) if args.json else scores)
+    elif args.json:
+        print(json.dumps({"em": None, "f1": None, "count": 0}))
     else:
-        print(
-            json.dumps({"em": None, "f1": None, "count": 0}) if args.json else _("No reference answers, so no scores.")
-        )
+        print(_("No reference answers, so no scores."))

@@ -10,11 +10,11 @@ from textwrap import indent
 from typing import Any
 
 from course_utils.errors import CourseError
-from course_utils.messages import LANGUAGES, _, set_language
+from course_utils.messages import LANGUAGES, N_, _, set_language
 from course_utils.study.lessons import language_of, lesson_files, lesson_number
 from course_utils.study.workspace import find_workspace
 
-PLAN_HELP = "your camp's plan, as CSV or Excel (default: camp_plan.csv in the workspace, or else the 25-day plan)"
+PLAN_HELP = N_("your camp's plan, as CSV or Excel (default: camp_plan.csv in the workspace, or else the 25-day plan)")
 
 
 def register(commands: Any) -> None:
@@ -27,14 +27,14 @@ def register(commands: Any) -> None:
         parser.set_defaults(run=run)
         return parser
 
-    add(progress, "show what is done and what comes next")
-    add(solution, "show a lesson's worked answers").add_argument("number", metavar="NN", help=_("a lesson number"))
-    add(plan, "list the days of the study camp").add_argument("--plan", metavar="FILE", help=PLAN_HELP)
-    parser = add(checkin, "make a camp-style post and card from your own run")
+    add(progress, _("show what is done and what comes next"))
+    add(solution, _("show a lesson's worked answers")).add_argument("number", metavar="NN", help=_("a lesson number"))
+    add(plan, _("list the days of the study camp")).add_argument("--plan", metavar="FILE", help=_(PLAN_HELP))
+    parser = add(checkin, _("make a camp-style post and card from your own run"))
     parser.add_argument("numbers", metavar="NN", nargs="*", help=_("lesson numbers (default: those of --day)"))
     parser.add_argument("--day", type=int, metavar="N", help=_("a day of the plan"))
     parser.add_argument("--name", help=_("your name or nickname; it is remembered"))
-    parser.add_argument("--plan", metavar="FILE", help=PLAN_HELP)
+    parser.add_argument("--plan", metavar="FILE", help=_(PLAN_HELP))
 
 
 def _begin(args: argparse.Namespace) -> Path:
@@ -61,15 +61,14 @@ def progress(args: argparse.Namespace) -> None:
     else:
         print(_("There is no workspace at {workspace} yet. `course start` makes one.", workspace=workspace))
     for one in lessons:
-        counts = _("exercises {exercises:3}  questions {questions:3}")
-        counts = counts.format(exercises=tally(one.exercises), questions=tally(one.questions))
+        exercises, questions = tally(one.exercises), tally(one.questions)
+        counts = _("exercises {exercises:3}  questions {questions:3}", exercises=exercises, questions=questions)
         state = (_("run") if one.own_run else _("not run")).ljust(len(_("not run")))
         print(f"{'✓' if one.is_done else ' '} {one.lesson}  {state}  {counts}  {one.title}")
     left = [one for one in lessons if not one.is_done]
     print(_("{done} of {count} lessons done.", done=len(lessons) - len(left), count=len(lessons)))
     if left and left[0].own_run:
-        text = _("Next: in lesson {lesson}, solve {items}.")
-        print(text.format(lesson=left[0].lesson, items=", ".join(left[0].open_items)))
+        print(_("Next: in lesson {lesson}, solve {items}.", lesson=left[0].lesson, items=", ".join(left[0].open_items)))
     elif left:
         print(_("Next: run lesson {lesson}, {title}, and save it.", lesson=left[0].lesson, title=left[0].title))
 
@@ -121,8 +120,13 @@ def checkin(args: argparse.Namespace) -> None:
         day = days[args.day]
         numbers = day.lessons
     else:
-        message = _("Give lesson numbers, or --day with a day of the plan ({first} to {last}; see `course plan`).")
-        raise CourseError(message.format(first=min(days), last=max(days)))
+        raise CourseError(
+            _(
+                "Give lesson numbers, or --day with a day of the plan ({first} to {last}; see `course plan`).",
+                first=min(days),
+                last=max(days),
+            )
+        )
     record = read_progress(workspace)
     lessons = standings(workspace, record)
     chosen = [lessons[number] for number in numbers]

@@ -90,7 +90,7 @@ def handout(args: argparse.Namespace) -> None:
     for exercise in exercises:
         Trial(exercise).verify()
     for file, sheet in files.items():
-        kernel = {"name": "python3", "display_name": "Python 3", "language": "python"}
+        kernel = {"name": "python3", "display_name": "Python 3", "language": "python"}  # not a message
         heading = v4.new_markdown_cell(HEADINGS[LANGUAGES.index(language())])
         notebook = v4.new_notebook(cells=[heading], metadata={"kernelspec": kernel})
         fill_exercises(notebook, sheet.lesson, language(), own)

@@ -21,7 +21,7 @@ LOG_LINES = 50
 def register(commands: Any) -> None:
     """Add the command."""
     parser = commands.add_parser("train", help=_("fine-tune a reader; the same command again resumes"))
-    parser.add_argument("data", metavar="DATA", help=DATA_HELP)
+    parser.add_argument("data", metavar="DATA", help=_(DATA_HELP))
     parser.add_argument("--out", metavar="DIR", required=True, help=_("a new folder for the reader"))
     origin = parser.add_mutually_exclusive_group()
     origin.add_argument("--from", dest="reader", metavar="DIR", help=_("the reader to go on from (default: shipped)"))
@@ -30,11 +30,11 @@ def register(commands: Any) -> None:
     )
     parser.add_argument("--recipe", choices=("laptop", "published"), default="laptop", help=_("default: laptop"))
     counts = {
-        "--limit": "train on N randomly drawn questions",
-        "--window": "tokens in a window",
-        "--layers": "keep the first N layers of the base model",
-        "--epochs": "passes over the data",
-        "--batch-size": "windows in a step",
+        "--limit": _("train on N randomly drawn questions"),
+        "--window": _("tokens in a window"),
+        "--layers": _("keep the first N layers of the base model"),
+        "--epochs": _("passes over the data"),
+        "--batch-size": _("windows in a step"),
     }
     for flag, meaning in counts.items():
         parser.add_argument(flag, type=positive, metavar="N", help=meaning)
@@ -97,7 +97,7 @@ def train(args: argparse.Namespace) -> None:
     recipe, start = chosen_training(args, len(examples))
     train_reader = _framework(args).train_reader
 
-    with tqdm(desc="Training", unit="step", disable=None, leave=False) as bar:
+    with tqdm(desc=_("Training"), unit=_("step"), disable=None, leave=False) as bar:
 
         def report(done: int, steps: int, loss: float) -> None:
             if not bar.disable:
@@ -107,9 +107,7 @@ def train(args: argparse.Namespace) -> None:
                 bar.set_postfix(loss=f"{loss:.2f}", refresh=False)
                 bar.update()
             elif done in (1, steps) or done % max(steps // LOG_LINES, 1) == 0:
-                print(
-                    _("step {done}/{steps} loss {loss:.6f}", done=done, steps=steps, loss=loss), flush=True
-                )  # not a message: scripts read it
+                print(f"step {done}/{steps} loss {loss:.6f}", flush=True)  # not a message: scripts read it
 
         run = train_reader(examples, args.out, recipe, start, report).history[-1]
     print(

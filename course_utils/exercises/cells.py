@@ -28,10 +28,11 @@ def exercise_source(lesson: str, exercise: Exercise, code: str, checked: bool = 
     imports = [node for node in ast.parse(code).body if node.lineno < first.lineno]
     end = imports[-1].end_lineno if imports else 0
     head, body = lines[:end], "\n".join(lines[end:]).strip("\n")
-    checker = ["from course_utils.exercises import check"] if checked else []
+    checker = ["from course_utils.exercises import check"] if checked else []  # not a message
     if exercise.frameworks:
         names = ", ".join(f'"{name}"' for name in sorted(exercise.frameworks))
-        blocks = ["\n".join(["from course_utils import runtime", *checker]), f"runtime.setup({names})", "\n".join(head)]
+        ours = ["from course_utils import runtime", *checker]  # not a message
+        blocks = ["\n".join(ours), f"runtime.setup({names})", "\n".join(head)]
     else:
         ours = [line for line in head if line.startswith("from course_utils")]
         others = "\n".join(line for line in head if line not in ours).strip()
@@ -47,7 +48,7 @@ def question_source(lesson: str, question: Question, choice: str = "?", checked:
     """The cell in which a question is answered."""
     if not checked:
         return f'{question.id} = "{choice}"'
-    return f'from course_utils.exercises import quiz\n\nquiz("{lesson}.{question.id}", "{choice}")'
+    return f'from course_utils.exercises import quiz\n\nquiz("{lesson}.{question.id}", "{choice}")'  # not a message
 
 
 def _cell(kind: str, cell_id: str, source: str, *extra: str) -> Any:
@@ -89,11 +90,7 @@ def fill_exercises(notebook: Any, lesson: str, lang: str = "en", folder: Path = 
     start = next((i for i in headings if HEADING_TAG in tags(cells[i]) or cells[i].source.strip() in HEADINGS), None)
     if start is None:
         raise CourseError(
-            _(
-                "Lesson {lesson} needs a Markdown cell that is exactly `{headings}`.",
-                lesson=lesson,
-                headings=HEADINGS[0],
-            )
+            _("Lesson {lesson} needs a Markdown cell that is exactly `{heading}`.", lesson=lesson, heading=HEADINGS[0])
         )
     end = next((i for i in headings if i > start), len(cells))
     earlier = {cell.source: cell for cell in cells[start + 1 : end] if cell.cell_type == "code"}

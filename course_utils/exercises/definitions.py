@@ -42,9 +42,9 @@ class Mistake:
         if solution.count(self.old) != 1:
             raise CourseError(
                 _(
-                    "{old!r} must occur once in the solution, not {value} times.",
+                    "{old!r} must occur once in the solution, not {count} times.",
                     old=self.old,
-                    value=solution.count(self.old),
+                    count=solution.count(self.old),
                 )
             )
         return solution.replace(self.old, self.new)
@@ -163,13 +163,15 @@ def lessons_with_exercises(folder: Path = BUILT_IN) -> list[str]:
 
 def _faults(sheet: Sheet) -> list[str]:
     faults = [
-        f"the id {name!r} is not a Python name" for name in sheet.items if not re.fullmatch(r"\w{1,50}", name, re.A)
+        _("the id {id!r} is not a Python name", id=name)
+        for name in sheet.items
+        if not re.fullmatch(r"\w{1,50}", name, re.A)
     ]
     if len(sheet.items) < len(sheet.exercises) + len(sheet.questions):
-        faults.append("two items have the same id")
+        faults.append(_("two items have the same id"))
     for question in sheet.questions:
         if sum(option.is_right for option in question.options) != 1:
-            faults.append(f"{question.id} needs exactly one right option")
+            faults.append(_("{id} needs exactly one right option", id=question.id))
     return faults
 
 

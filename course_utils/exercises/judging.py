@@ -20,7 +20,7 @@ from course_utils.exercises.definitions import Exercise, Question, tidy
 from course_utils.exercises.values import encode, plain, same, show
 from course_utils.messages import N_, _
 
-PASSED, FAILED, NOT_ATTEMPTED = "passed", "failed", "not attempted"
+PASSED, FAILED, NOT_ATTEMPTED = "passed", "failed", "not attempted"  # not a message
 HEADINGS = {
     PASSED: N_("✓ {name}: passed."),
     FAILED: N_("✗ {name}: not right yet."),
@@ -94,7 +94,7 @@ class Trial:
         for outcome in self.expected:
             if isinstance(outcome, Raised) and outcome.kind not in exercise.raised_on_purpose:
                 raise CourseError(
-                    _("{id}: the solution itself gives {describe}", id=exercise.id, describe=describe(outcome))
+                    _("{id}: the solution itself gives {outcome}", id=exercise.id, outcome=describe(outcome))
                 )
 
     def run(self, answer: Callable[..., Any]) -> list[Any]:
@@ -177,7 +177,7 @@ class Trial:
         exercise = self.exercise
         if (verdict := self.judge_code(exercise.solution_code)).status != PASSED:
             raise CourseError(
-                _("The solution disagrees with itself. Is it random?\n{value}", value=verdict.report(exercise.id))
+                _("The solution disagrees with itself. Is it random?\n{report}", report=verdict.report(exercise.id))
             )
         if self.judge_code(exercise.stub_code).status == PASSED:
             raise CourseError(_("{id}: the stub passes.", id=exercise.id))
@@ -186,9 +186,9 @@ class Trial:
             if (verdict.status, verdict.hint) != (FAILED, _(mistake.hint)):
                 raise CourseError(
                     _(
-                        "No input singles out the mistake {hint!r}:\n{value}",
+                        "No input singles out the mistake {hint!r}:\n{report}",
                         hint=mistake.hint,
-                        value=verdict.report(exercise.id),
+                        report=verdict.report(exercise.id),
                     )
                 )
 

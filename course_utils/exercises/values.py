@@ -99,7 +99,8 @@ def show(value: Any, limit: int = 600) -> str:
     """A plain value as a learner would type it, with an array's shape and dtype."""
     with np.printoptions(precision=6, threshold=60, edgeitems=2, linewidth=90):
         if isinstance(value, np.ndarray):
-            text, note = np.array2string(value, separator=", "), f"  (shape {value.shape}, {value.dtype})"
+            text = np.array2string(value, separator=", ")
+            note = _("  (shape {shape}, {dtype})", shape=value.shape, dtype=value.dtype)
         else:
             text, note = repr(value), f"  ({value.dtype})" if isinstance(value, np.generic) else ""
     return (text if len(text) <= limit else text[:limit] + " …") + note

@@ -40,7 +40,7 @@ def _other_gelu(previous: np.ndarray, expected: np.ndarray, actual: np.ndarray, 
     forms = {"exact": paddle.nn.functional.gelu(x).numpy(), "tanh": paddle.nn.functional.gelu(x, True).numpy()}
     for theirs, ours in (("exact", "tanh"), ("tanh", "exact")):
         if same(forms[theirs], expected) and same(forms[ours], actual):
-            return describe({"GELU form": (theirs, ours)})[0]
+            return describe({"gelu": (theirs, ours)})[0]
     return None
 
 
@@ -50,7 +50,11 @@ def _dropped(expected: np.ndarray, actual: np.ndarray, same: Same) -> str | None
         if whole[~kept].any() and whole[kept].any():
             scale = np.abs(thinned).sum() / np.abs(whole[kept]).sum()
             if scale > 1.001 and same(whole[kept] * scale, thinned[kept]):
-                return f"Only {side} applies dropout here, at the rate {1 - 1 / scale:.2g}: is it in train mode?"
+                return _(
+                    "Only {side} applies dropout here, at the rate {rate:.2g}: is it in train mode?",
+                    side=side,
+                    rate=1 - 1 / scale,
+                )
     return None
 
 
@@ -75,10 +79,9 @@ def _missing_mask(call: Call, at_input: bool, actual: np.ndarray, same: Same) ->
 
 
 def _some_samples(expected: np.ndarray, actual: np.ndarray, same: Same) -> str | None:
-    differing = [
-        index for index in range(len(expected) if expected.ndim else 0) if not same(expected[index], actual[index])
-    ]
-    if 0 < len(differing) < len(np.atleast_1d(expected)):
+    samples = len(expected) if expected.ndim else 0
+    differing = [index for index in range(samples) if not same(expected[index], actual[index])]
+    if 0 < len(differing) < samples:
         return _(
             "Only samples {differing} differ. If these are the padded ones, a mask or the lengths are missing.",
             differing=differing[:5],

@@ -23,8 +23,8 @@ def _stray_dropouts(pairs: list[Pair]) -> list[Check]:
     checks = []
     for path, cell in pairs[0].cell.cells_and_names():
         if isinstance(cell, nn.Dropout) and id(cell) not in paired and cell.p is None and cell.keep_prob < 0.5:
-            cause = _("Its dropout rate is {rate}.", rate=drop_rate(cell))
-            checks.append(Check("layer", path, False, cause=f"{cause} {_(ADVICE['dropout rate'])}"))
+            cause = _("Its dropout rate is {rate}. {advice}", rate=drop_rate(cell), advice=_(ADVICE["dropout"]))
+            checks.append(Check("layer", path, False, cause=cause))
     return checks
 
 

@@ -14,7 +14,7 @@ from course_utils.errors import CourseError
 from course_utils.messages import _
 from course_utils.migrate.pairing import Pair, Weight
 from course_utils.migrate.tracing import as_arrays, restoring, to_numpy, training_without_dropout
-from course_utils.weights.parity import PILED_UP, Check, largest, measure, worst
+from course_utils.weights.parity import LOSS_AFTERWARDS, PILED_UP, Check, largest, measure, worst
 
 SMALLEST_GRADIENT = 0.01  # as a share of the model's largest: some gradients are zero but for rounding
 
@@ -126,13 +126,13 @@ def compare_training(
                 cell_loss, cell_gradients = loss_and_gradients(*map(ms.Tensor, inputs))
                 losses = (to_numpy(loss).ravel(), to_numpy(cell_loss).ravel())
                 if done:
-                    yield measure("step", f"{done}: loss afterwards", *losses, tolerance)
+                    yield measure("step", f"{done}: {LOSS_AFTERWARDS}", *losses, tolerance)
                 else:
                     check = measure("loss", "loss", *losses, tolerance)
                     cause = _(
-                        "It is {losses:.6g} in Paddle and {losses2:.6g} in MindSpore.",
-                        losses=losses[0][0],
-                        losses2=losses[1][0],
+                        "It is {theirs:.6g} in Paddle and {ours:.6g} in MindSpore.",
+                        theirs=losses[0][0],
+                        ours=losses[1][0],
                     )
                     yield check if check.ok else replace(check, cause=cause)
                     yield from _gradient_checks(model, weights, gradients, cell_gradients, tolerance)

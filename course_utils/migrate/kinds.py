@@ -9,7 +9,7 @@ import numpy as np
 from mindspore import nn
 from paddle import nn as pnn
 
-from course_utils.messages import _
+from course_utils.messages import N_, _
 
 KINDS = {
     "Linear": (pnn.Linear, nn.Dense),
@@ -63,13 +63,13 @@ def quiet_settings(layer: Any, cell: Any) -> Settings:
         momenta = (round(layer._momentum, 6), round(1 - cell.momentum, 6))
         return {"epsilon": (layer._epsilon, cell.eps), "momentum": momenta, **mode}
     if kind in ("LSTM", "GRU") and layer.num_layers > 1:
-        return {"dropout rate": (layer.dropout, cell.dropout), **(mode if layer.dropout else {})}
+        return {"dropout": (layer.dropout, cell.dropout), **(mode if layer.dropout else {})}
     if isinstance(layer, pnn.Dropout) and isinstance(cell, nn.Dropout):
-        return {"dropout rate": (round(layer.p, 6), drop_rate(cell)), **(mode if layer.p else {})}
+        return {"dropout": (round(layer.p, 6), drop_rate(cell)), **(mode if layer.p else {})}
     if isinstance(layer, pnn.GELU) and isinstance(cell, nn.GELU):
         forms = (layer._approximate in (True, "tanh"), cell.approximate in (True, "tanh"))
         paddle_form, cell_form = ("tanh" if form else "exact" for form in forms)
-        return {"GELU form": (paddle_form, cell_form)}
+        return {"gelu": (paddle_form, cell_form)}
     return {}
 
 
@@ -84,10 +84,12 @@ def telling_settings(layer: Any, cell: Any) -> Settings:
     kind = kind_of(layer)
     if kind in ("Conv1D", "Conv2D"):
         axes = len(layer._stride)
-        padding = cell.pad_mode if cell.pad_mode != "pad" else cell.padding[2:] if axes == 1 else cell.padding
+        padding = cell.pad_mode
+        if padding == "pad":
+            padding = cell.padding[2:] if axes == 1 else cell.padding
         return {
             "padding": (_padding(layer._padding), _padding(padding)),
-            "padding mode": (layer._padding_mode, "zeros"),
+            "padding_mode": (layer._padding_mode, "zeros"),
             "stride": (tuple(layer._stride), tuple(cell.stride[-axes:])),
             "dilation": (tuple(layer._dilation), tuple(cell.dilation[-axes:])),
             "groups": (layer._groups, cell.group),
@@ -100,32 +102,43 @@ def telling_settings(layer: Any, cell: Any) -> Settings:
         return {"slope": (layer._negative_slope, cell.alpha)}
     if isinstance(layer, (pnn.MaxPool1D, pnn.MaxPool2D, pnn.AvgPool1D, pnn.AvgPool2D)) and hasattr(cell, "stride"):
         size = layer.ksize if hasattr(layer, "ksize") else layer.kernel_size
-        return {"pooling stride": (_padding(layer.stride or size), _padding(cell.stride))}
+        return {"pooling_stride": (_padding(layer.stride or size), _padding(cell.stride))}
     theirs, ours = type(layer).__name__, type(cell).__name__
     return {"type": (theirs, ours)} if not kind and not layer.sublayers() and theirs.lower() != ours.lower() else {}
 
 
+# What a report calls a setting. Any other goes by the name of its argument.
+SETTING_NAMES = {
+    "mode": N_("mode"),
+    "dropout": N_("dropout rate"),
+    "gelu": N_("GELU form"),
+    "padding_mode": N_("padding mode"),
+    "pooling_stride": N_("pooling stride"),
+    "slope": N_("slope"),
+    "type": N_("type"),
+}
 ADVICE = {
-    "mode": "A new Paddle layer is in train mode and a new cell in eval mode: call eval() and set_train(False).",
-    "dropout rate": "nn.Dropout(0.1) keeps 10%; write nn.Dropout(p=0.1).",
-    "GELU form": "nn.GELU() is the tanh form; approximate=False is the exact one.",
-    "padding": 'MindSpore pads to the same size by default; set pad_mode="valid", or "pad" with padding.',
-    "momentum": "Both frameworks mean the same by it, so don't flip it.",
-    "pooling stride": "Paddle's default is the kernel size, and MindSpore's is 1.",
-    "padding_idx": "Paddle always gives zeros for that id.",
+    "mode": N_("A new Paddle layer is in train mode and a new cell in eval mode: call eval() and set_train(False)."),
+    "dropout": N_("nn.Dropout(0.1) keeps 10%; write nn.Dropout(p=0.1)."),
+    "gelu": N_("nn.GELU() is the tanh form; approximate=False is the exact one."),
+    "padding": N_('MindSpore pads to the same size by default; set pad_mode="valid", or "pad" with padding.'),
+    "momentum": N_("Both frameworks mean the same by it, so don't flip it."),
+    "pooling_stride": N_("Paddle's default is the kernel size, and MindSpore's is 1."),
+    "padding_idx": N_("Paddle always gives zeros for that id."),
 }
 
 
 def describe(settings: Settings) -> list[str]:
     """A sentence or two for each setting that differs."""
-    return [
-        _(
-            "The {name} is {theirs} in Paddle and {ours} in MindSpore. {value}",
-            name=name,
-            theirs=theirs,
-            ours=ours,
-            value=ADVICE.get(name, ""),
-        ).strip()
-        for name, (theirs, ours) in settings.items()
-        if theirs != ours
-    ]
+    sentences = []
+    for key, (theirs, ours) in settings.items():
+        if theirs != ours:
+            sentence = _(
+                "The {setting} is {theirs} in Paddle and {ours} in MindSpore. {advice}",
+                setting=_(SETTING_NAMES[key]) if key in SETTING_NAMES else key,
+                theirs=theirs,
+                ours=ours,
+                advice=_(ADVICE.get(key, "")),
+            )
+            sentences.append(sentence.strip())
+    return sentences

@@ -69,7 +69,7 @@ class _Guide:
 
     def cause(self, call: Call, at_input: bool, expected: np.ndarray, actual: np.ndarray) -> str:
         found = causes.from_values(call, at_input, self.agreed, expected, actual, self.same)
-        modes = [("eval", "train")[bool(model.training)] for model in (self.root.layer, self.root.cell)]
+        modes = ["train" if model.training else "eval" for model in (self.root.layer, self.root.cell)]
         return found or " ".join(describe({"mode": tuple(modes)})) or _("Compare forward with construct here.")
 
     def before(self, cell: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
@@ -88,7 +88,7 @@ class _Guide:
             return None
         if not (check := _measure("layer", "", expected, actual, self.tolerance)).ok:
             name = self.paths.get(id(call.caller.layer), WHOLE) if call.caller else WHOLE
-            cause = f"Just before {pair.path}: {self.cause(call, True, expected, actual)}"
+            cause = _("Just before {layer}: {cause}", layer=pair.path, cause=self.cause(call, True, expected, actual))
             self.checks.append(replace(check, name=name, cause=cause))
         self.agreed = expected
         return _swapping([expected], (args, kwargs))
@@ -133,7 +133,8 @@ class _Guide:
 
 
 def _crash(error: Exception) -> str:
-    return f"MindSpore raised {type(error).__name__}: {str(error).strip().partition(chr(10))[0]}"
+    first_line = str(error).strip().partition("\n")[0]
+    return _("MindSpore raised {kind}: {error}", kind=type(error).__name__, error=first_line)
 
 
 def _free_run(pairs: list[Pair], inputs: list[np.ndarray], expected: list[np.ndarray], tolerance: float) -> Any:
@@ -147,11 +148,10 @@ def _free_run(pairs: list[Pair], inputs: list[np.ndarray], expected: list[np.nda
         except CRASHES as error:
             return [Check("output", WHOLE, False, cause=_crash(error))], None
     if len(actual) != len(expected) or not expected:
-        cause = _("Paddle returns {count} tensors, and MindSpore {count2}.", count=len(expected), count2=len(actual))
+        cause = _("Paddle returns {theirs} tensors, and MindSpore {ours}.", theirs=len(expected), ours=len(actual))
         return [Check("output", WHOLE, False, cause=cause)], counts
-    return [
-        _measure("output", str(i), *both, PILED_UP * tolerance) for i, both in enumerate(zip(expected, actual))
-    ], counts
+    checks = [_measure("output", str(i), *both, PILED_UP * tolerance) for i, both in enumerate(zip(expected, actual))]
+    return checks, counts
 
 
 def compare_layers(

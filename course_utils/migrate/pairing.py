@@ -113,10 +113,10 @@ def _pair_weights(pairs: dict[str, Pair], sources: dict[str, Any], targets: dict
         else:
             pair.problems.append(
                 _(
-                    "{name} needs the shape {shape} in MindSpore, which has {shape2}.",
+                    "{name} needs the shape {needed} in MindSpore, which has {actual}.",
                     name=name,
-                    shape=shape,
-                    shape2=weight.target.shape,
+                    needed=shape,
+                    actual=weight.target.shape,
                 )
             )
 
@@ -150,7 +150,7 @@ def pair_layers(
     }
     if kind_of(model) != kind_of(cell):
         raise CourseError(
-            _("A {kind} can't be paired with a {kind2}.", kind=type(model).__name__, kind2=type(cell).__name__)
+            _("A {layer} can't be paired with a {cell}.", layer=type(model).__name__, cell=type(cell).__name__)
         )
     first_names: dict[int, tuple[str, Any]] = {}  # a tied weight, or an LSTM's, goes by several names
     for name, tensor in model.state_dict().items():
@@ -172,7 +172,8 @@ def pair_layers(
             no_bias = side == "Paddle" and id(module) in owners and kind_of(module) and "bias" in name.split(".")[-1]
             advice = _(" The cell's bias is missing: set has_bias=True.") if no_bias else ""
             of_type = f" ({type(module).__name__})" if kind_of(module) else ""
-            owners.get(id(module), pairs[""]).problems.append(f"Only {side} has {name}{of_type}.{advice}")
+            problem = _("Only {side} has {weight}.", side=side, weight=name + of_type)
+            owners.get(id(module), pairs[""]).problems.append(problem + advice)
     return list(pairs.values())
 
 

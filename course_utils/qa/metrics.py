@@ -24,7 +24,7 @@ class Scores:
     count: int
 
     def __str__(self) -> str:
-        return f"EM {self.em:.1f}, F1 {self.f1:.1f} on {self.count:,} questions"
+        return _("EM {em:.1f}, F1 {f1:.1f} on {count:,} questions", em=self.em, f1=self.f1, count=self.count)
 
 
 def normalise(text: object) -> str:

@@ -40,28 +40,29 @@ class Answer:
     sentence_start: int
 
     def __str__(self) -> str:
-        return f"{self.text} (doubtful)" if self.doubtful else self.text
+        return _("{answer} (doubtful)", answer=self.text) if self.doubtful else self.text
 
     def _repr_html_(self) -> str:
         shown = marked(self.sentence, self.start - self.sentence_start, self.end - self.sentence_start)
-        doubt = " · <b>doubtful</b> 存疑" if self.doubtful else ""
-        return f"{shown}<small>[{self.start}:{self.end}] · score {self.score:.2f}{doubt}</small>"
+        facts = [f"[{self.start}:{self.end}]", _("score {score:.2f}", score=self.score)]
+        if self.doubtful:
+            facts.append("<b>" + _("doubtful") + "</b>")
+        return f"{shown}<small>{' · '.join(facts)}</small>"
 
 
 def check_texts(document: str, question: str) -> None:
     """Refuse what is empty or too long, before any work is spent on it."""
-    for name, text in (("passage", document), ("question", question)):
-        if not text.strip():
-            raise CourseError(_("The {name} is empty.", name=name))
-        if len(text) > MAX_CHARACTERS:
-            raise CourseError(
-                _(
-                    "The {name} has {count:,} characters; the limit is {limit:,}. Split it.",
-                    name=name,
-                    count=len(text),
-                    limit=MAX_CHARACTERS,
-                )
-            )
+    if not document.strip():
+        raise CourseError(_("The passage is empty."))
+    if not question.strip():
+        raise CourseError(_("The question is empty."))
+    limit = MAX_CHARACTERS
+    if (count := len(document)) > limit:
+        raise CourseError(
+            _("The passage has {count:,} characters; the limit is {limit:,}. Split it.", count=count, limit=limit)
+        )
+    if (count := len(question)) > limit:
+        raise CourseError(_("The question has {count:,} characters; the limit is {limit:,}.", count=count, limit=limit))
 
 
 def _sentence(document: str, start: int, end: int) -> tuple[str, int]:
@@ -109,8 +110,9 @@ class Reader:
     def _answers(self, groups: list[list[Window]], progress: bool) -> list[Answer]:
         # Longest first, so that a batch needs almost no padding.
         queue = sorted(((i, w) for i, group in enumerate(groups) for w in group), key=lambda item: -len(item[1]))
-        spans: list[list[Span]] = [[] for _unused in groups]
-        for at in tqdm(range(0, len(queue), self.batch_size), "Reading", unit="batch", disable=not progress):
+        spans: list[list[Span]] = [[] for _group in groups]
+        batch_starts = range(0, len(queue), self.batch_size)
+        for at in tqdm(batch_starts, desc=_("Reading"), unit=_("batch"), disable=not progress):
             owners, windows = zip(*queue[at : at + self.batch_size])
             logits = self.logits(*pad_windows(windows, self.tokenizer.pad_id))
             for owner, window, starts, ends in zip(owners, windows, *logits):

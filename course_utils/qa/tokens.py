@@ -44,7 +44,7 @@ class Tokenizer:
         ids = {token: index for index, token in enumerate(vocabulary)}
         special = ("[PAD]", "[UNK]", "[CLS]", "[SEP]")
         if missing := [token for token in special if token not in ids]:
-            raise CourseError(_("The model's vocab.txt is absent or lacks {names}.", names=", ".join(missing)))
+            raise CourseError(_("The model's vocab.txt is absent or lacks {tokens}.", tokens=", ".join(missing)))
         self.pad_id, self.unk_id, self.cls_id, self.sep_id = (ids[token] for token in special)
         # No special tokens are registered, so "[SEP]" in a user's text stays text.
         self._wordpiece = tokenizers.Tokenizer(tokenizers.models.WordPiece(ids, unk_token="[UNK]"))

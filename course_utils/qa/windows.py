@@ -75,9 +75,10 @@ def match_types(question: Tokens, passage: Tokens) -> np.ndarray:
 
 
 def _room(question: Tokens, passage: Tokens, length: int) -> int:
-    for name, tokens in (("passage", passage), ("question", question)):
-        if not len(tokens):
-            raise CourseError(_("The {name} is empty.", name=name))
+    if not len(passage):
+        raise CourseError(_("The passage is empty."))
+    if not len(question):
+        raise CourseError(_("The question is empty."))
     room = length - len(question) - 3
     if room < min(LEAST_ROOM, len(passage)):
         raise CourseError(

@@ -46,9 +46,12 @@ class Section:
     @property
     def score(self) -> str:
         """How much is passed, or nothing for a lesson without exercises."""
-        counts = {"exercises": tally(self.standing.exercises), "questions": tally(self.standing.questions)}
-        text = _("Exercises passed: {exercises}. Questions right: {questions}.")
-        return text.format(**counts) if self.standing.exercises else ""
+        if not self.standing.exercises:
+            return ""
+        exercises, questions = tally(self.standing.exercises), tally(self.standing.questions)
+        return _(
+            "Exercises passed: {exercises}. Questions right: {questions}.", exercises=exercises, questions=questions
+        )
 
 
 @dataclass(frozen=True)
@@ -79,11 +82,14 @@ def gather(workspace: Path, progress: Progress, chosen: Sequence[Standing], day:
     """The check-in for some lessons. It refuses those that the learner has not run."""
     files = [standing.own_run for standing in chosen if standing.own_run]
     if missing := [standing.lesson for standing in chosen if not standing.own_run]:
-        message = _(
-            "No saved run of your own for lesson {lessons} in {workspace}. The outputs that come with the course "
-            "don't count.\nOpen the lesson with `course start`, run all its cells, save it, and try again."
+        raise CourseError(
+            _(
+                "No saved run of your own for lesson {lessons} in {workspace}. The outputs that come with the course "
+                "don't count.\nOpen the lesson with `course start`, run all its cells, save it, and try again.",
+                lessons=", ".join(missing),
+                workspace=workspace,
+            )
         )
-        raise CourseError(message.format(lessons=", ".join(missing), workspace=workspace))
     sections, runs = [], []
     for standing, notebook in zip(chosen, map(read_notebook, files)):
         cells = own_results(notebook.cells, progress)
@@ -98,11 +104,12 @@ def gather(workspace: Path, progress: Progress, chosen: Sequence[Standing], day:
         title = _("Lesson {lessons} | {topic}", lessons=numbers, topic=topic)
     versions = {library: version for run in runs for library, version in run.versions.items()}
     devices = " + ".join(sorted({run.device for run in runs}))
+    processor = runtime.cpu_description()["model name"]  # not a message
     facts = {
         _("Learner"): name,
         _("Run at"): f"{max(run.time for run in runs):%Y-%m-%d %H:%M %z}",
         _("Checked in at"): f"{datetime.now().astimezone():%Y-%m-%d %H:%M %z}",
-        _("Device"): f"{devices} ({runtime.cpu_description()['model name']}, {platform.system()})",
+        _("Device"): f"{devices} ({processor}, {platform.system()})",
         _("Versions"): ", ".join(map(" ".join, {**versions, "course": __version__}.items())),
     }
     return CheckIn(title, facts, sections)

@@ -73,15 +73,11 @@ def run_job(command: Sequence[str], folder: PathLike, seconds: float = 600, **se
             job.wait()
         log.seek(0)
         printed = log.read().decode("utf-8", errors="replace")
-    if code != 0:
-        outcome = f"was stopped after {seconds:g} seconds" if code is None else f"failed with exit code {code}"
-        last_lines = "\n".join(printed.splitlines()[-30:])
-        raise CourseError(
-            _(
-                "`{names}` {outcome}. It last printed:\n{last_lines}",
-                names=" ".join(command),
-                outcome=outcome,
-                last_lines=last_lines,
-            )
-        )
-    return printed
+    if code == 0:
+        return printed
+    if code is None:
+        outcome = _("`{command}` was stopped after {seconds:g} seconds.", command=" ".join(command), seconds=seconds)
+    else:
+        outcome = _("`{command}` failed with exit code {code}.", command=" ".join(command), code=code)
+    last_lines = "\n".join(printed.splitlines()[-30:])
+    raise CourseError(_("{outcome} It last printed:\n{last_lines}", outcome=outcome, last_lines=last_lines))

@@ -54,8 +54,9 @@ def lesson_file(text: str, lang: str = "en", root: Path | None = None) -> Path:
     """The notebook of one lesson."""
     number, notebooks = lesson_number(text), lesson_files(lang, root)
     if number not in notebooks:
-        message = _("{folder} has no lesson {lesson}. `course start` copies the lessons there.")
-        raise CourseError(message.format(folder=root, lesson=number))
+        raise CourseError(
+            _("{folder} has no lesson {lesson}. `course start` copies the lessons there.", folder=root, lesson=number)
+        )
     return notebooks[number]
 
 

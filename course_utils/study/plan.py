@@ -49,13 +49,19 @@ def read_plan(file: Path) -> dict[int, Day]:
         row = {name: " ".join(cell_text(record.get(name)).split()) for name in COLUMNS}
         day = re.fullmatch(DAY, unicodedata.normalize("NFKC", row["day"]), re.I)
         if not day or int(day[1]) in days:
-            message = _("{where}: each row needs a day number of its own, not {text}.")
-            raise CourseError(message.format(where=where, text=repr(row["day"])))
+            raise CourseError(
+                _("{where}: each row needs a day number of its own, not {text}.", where=where, text=repr(row["day"]))
+            )
         parts = re.findall(r"[^\s,;、+]+", unicodedata.normalize("NFKC", row["lessons"]))
         numbers = tuple(dict.fromkeys(padded(part) for part in parts))
         if not numbers or not set(numbers) <= set(known):
-            message = _("{where}: {text} is not a list of the course's lessons, such as 02 03.")
-            raise CourseError(message.format(where=where, text=repr(row["lessons"])))
+            raise CourseError(
+                _(
+                    "{where}: {text} is not a list of the course's lessons, such as 02 03.",
+                    where=where,
+                    text=repr(row["lessons"]),
+                )
+            )
         title, task = (row[name + suffixes[0]] or row[name + suffixes[1]] for name in ("title", "task"))
         days[int(day[1])] = Day(int(day[1]), numbers, title, task)
     if not days:

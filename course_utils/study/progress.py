@@ -31,7 +31,7 @@ SCHEMA = f"""
     CREATE TABLE IF NOT EXISTS settings (name TEXT PRIMARY KEY, value TEXT NOT NULL);
     PRAGMA user_version = {VERSION};
     COMMIT;
-"""
+"""  # not a message
 LIBRARIES = {"MindSpore": "mindspore", "Paddle": "paddle", "NumPy": "numpy"}
 
 
@@ -85,8 +85,9 @@ def _database(workspace: Path) -> Iterator[sqlite3.Connection]:
     except (sqlite3.OperationalError, OSError) as error:
         raise CourseError(_("{file} can't be used: {error}.", file=file, error=error)) from None
     except sqlite3.DatabaseError:
-        message = _("{file} is damaged. Move it away and run your notebooks again: your answers are in them.")
-        raise CourseError(message.format(file=file)) from None
+        raise CourseError(
+            _("{file} is damaged. Move it away and run your notebooks again: your answers are in them.", file=file)
+        ) from None
 
 
 def is_recording() -> bool:

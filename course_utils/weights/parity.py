@@ -10,27 +10,39 @@ from typing import Any
 import numpy as np
 
 from course_utils import display
-from course_utils.messages import _
+from course_utils.messages import N_, _
 
 TOLERANCE = 1e-5  # for one layer in float32, as a share of its largest value
 PILED_UP = 10  # how much more is allowed where the rounding of many layers adds up
 SMALLEST_SCALE = 0.1  # small outputs often come from large terms that cancel
+# These are stored in English, and translated where they are shown.
+STAGES = (N_("layer"), N_("output"), N_("loss"), N_("gradient"), N_("step"), "mindir")
+LOSS_AFTERWARDS = N_("loss afterwards")
 
 
 @dataclass(frozen=True)
 class Check:
     """One comparison. `difference` is the largest absolute one, or None if there were no numbers to compare."""
 
-    stage: str  # "layer", "output", "loss", "gradient", "step" or "mindir"
+    stage: str  # one of STAGES
     name: str
     ok: bool
     difference: float | None = None
     limit: float | None = None
     cause: str = ""
 
+    @property
+    def shown_name(self) -> str:
+        """`name`, in the current language."""
+        return self.name.replace(LOSS_AFTERWARDS, _(LOSS_AFTERWARDS))
+
     def __str__(self) -> str:
-        size = "" if self.difference is None else f" (difference {self.difference:.1e}, limit {self.limit:.1e})"
-        return f"{self.stage} {self.name}{size}. {self.cause}".strip()
+        place = f"{_(self.stage)} {self.shown_name}"
+        if self.difference is not None:
+            place += _(
+                " (difference {difference:.1e}, limit {limit:.1e})", difference=self.difference, limit=self.limit
+            )
+        return _("{place}. {cause}", place=place, cause=self.cause).strip()
 
 
 def largest(array: np.ndarray) -> float:
@@ -42,12 +54,8 @@ def largest(array: np.ndarray) -> float:
 def measure(stage: str, name: str, expected: np.ndarray, actual: np.ndarray, tolerance: float) -> Check:
     """Compare two arrays. Rounding grows with the values, so the limit is `tolerance` times the largest expected."""
     if expected.shape != actual.shape:
-        return Check(
-            stage,
-            name,
-            False,
-            cause=_("The shape is {shape}, and should be {shape2}.", shape=actual.shape, shape2=expected.shape),
-        )
+        cause = _("The shape is {actual}, and should be {expected}.", actual=actual.shape, expected=expected.shape)
+        return Check(stage, name, False, cause=cause)
     scale = max(largest(expected[np.isfinite(expected)]), SMALLEST_SCALE) if expected.dtype.kind == "f" else 0
     unequal = expected != actual  # so that a mask's -inf on both sides counts as equal
     difference = largest(expected[unequal].astype(np.float64) - actual[unequal])
@@ -96,21 +104,24 @@ class Report:
                 count=len(self.checks),
                 most=most,
             )
-        return f"The models differ in {len(self.failures)} of {len(self.checks)} checks, first at {self.first_failure}"
+        return _(
+            "The models differ in {failed} of {count} checks, first at {check}",
+            failed=len(self.failures),
+            count=len(self.checks),
+            check=self.first_failure,
+        )
 
     def table(self, everything: bool = False) -> display.Shown:
         """For each stage its first five failures, or its check closest to the limit; or else `everything`."""
-        rows = list(self.checks)
-        if not everything:
-            stages = map(self.stage, dict.fromkeys(check.stage for check in self.checks))
-            rows = [row for stage in stages for row in [c for c in stage if not c.ok][:5] or [worst(stage)]]
-        return display.table(
-            ("stage", "name", "difference", "limit", "result", "likely cause"),
-            (
-                (c.stage, c.name, _short(c.difference), _short(c.limit), "ok" if c.ok else "DIFFERS", c.cause)
-                for c in rows
-            ),
-        )
+        header = (_("stage"), _("name"), _("difference"), _("limit"), _("result"), _("likely cause"))
+        return display.table(header, map(_row, self.checks if everything else self._telling_checks()))
+
+    def _telling_checks(self) -> list[Check]:
+        chosen = []
+        for name in dict.fromkeys(check.stage for check in self.checks):
+            failures = [check for check in self.stage(name) if not check.ok]
+            chosen += failures[:5] or [worst(self.stage(name))]
+        return chosen
 
     def plot(self) -> None:
         """Draw each check's difference and limit, in order, and point at the first failure."""
@@ -118,20 +129,25 @@ class Report:
 
         floor, ceiling = 1e-10, 1e3
         heights = np.clip([check.difference or floor for check in self.checks], floor, ceiling)
-        _unused, axes = plt.subplots(figsize=(9, 3.4), layout="constrained")
-        axes.plot([check.limit or np.nan for check in self.checks], "_", color="grey", label="limit")
-        for ok, style, colour, label in ((True, ".", "tab:blue", "agrees"), (False, "x", "tab:red", "differs")):
+        _figure, axes = plt.subplots(figsize=(9, 3.4), layout="constrained")
+        axes.plot([check.limit or np.nan for check in self.checks], "_", color="grey", label=_("limit"))
+        for ok, style, colour, label in ((True, ".", "tab:blue", _("agrees")), (False, "x", "tab:red", _("differs"))):
             if at := [index for index, check in enumerate(self.checks) if check.ok == ok]:
                 axes.plot(at, heights[at], style, color=colour, label=label)
         if first := self.first_failure:
             point = (self.checks.index(first), heights[self.checks.index(first)])
-            axes.annotate("", point, (0, 28), textcoords="offset points", arrowprops={"arrowstyle": "->"})
-        title = f"First difference: {first.stage} {first.name}" if first else "Every check is within its limit"
+            arrow = {"arrowstyle": "->"}
+            axes.annotate("", point, (0, 28), textcoords="offset points", arrowprops=arrow)  # not a message
+            title = _("First difference: {stage} {name}", stage=_(first.stage), name=first.shown_name)
+        else:
+            title = _("Every check is within its limit")
         axes.set_title(title, parse_math=False)
-        stages = " → ".join(dict.fromkeys(check.stage for check in self.checks))
-        axes.set(yscale="log", ylabel="largest difference\n(0 is drawn at 1e-10)", xlabel=f"checks in order: {stages}")
+        stages = " → ".join(dict.fromkeys(_(check.stage) for check in self.checks))
+        axes.set_xlabel(_("checks in order: {stages}", stages=stages))
+        axes.set_ylabel(_("largest difference\n(0 is drawn at 1e-10)"))
+        axes.set_yscale("log")
         axes.margins(y=0.2)
-        axes.legend(loc="upper left", bbox_to_anchor=(1, 1))
+        axes.legend(loc="upper left", bbox_to_anchor=(1, 1))  # not a message
         plt.show()
 
     def as_json(self) -> dict[str, Any]:
@@ -153,3 +169,8 @@ class Report:
 
 def _short(value: float | None) -> str:
     return "" if value is None else f"{value:.1e}"
+
+
+def _row(check: Check) -> tuple[str, ...]:
+    result = _("ok") if check.ok else _("DIFFERS")
+    return _(check.stage), check.shown_name, _short(check.difference), _short(check.limit), result, check.cause

@@ -13,6 +13,7 @@ from functools import lru_cache
 from course_utils.cli.grading.submissions import Cell, Notebook
 from course_utils.exercises.cells import answer_cell_id
 from course_utils.exercises.definitions import Exercise, Question, Sheet
+from course_utils.messages import _
 
 MAX_CELL_CHARACTERS = 100_000
 CHECKER = re.compile(r"(check|quiz)\(|from course_utils\.exercises import ")
@@ -54,7 +55,7 @@ def _statement(node: ast.stmt) -> Statement:
 def _parse(source: str) -> tuple[tuple[Statement, ...], str]:
     """A cell's statements, without IPython's `%` and `!` lines and the checker's calls; or its syntax error."""
     if len(source) > MAX_CELL_CHARACTERS:
-        return (), f"SyntaxError: more than {MAX_CELL_CHARACTERS:,} characters in one cell"
+        return (), _("SyntaxError: more than {limit:,} characters in one cell", limit=MAX_CELL_CHARACTERS)
     for text in (source, re.sub(r"(?m)^([ \t]*)[%!].*$", r"\1pass", source)):
         try:
             with warnings.catch_warnings():
@@ -62,7 +63,7 @@ def _parse(source: str) -> tuple[tuple[Statement, ...], str]:
                 statements = map(_statement, ast.parse(text).body)
                 return tuple(one for one in statements if not CHECKER.match(one.code)), ""
         except SyntaxError as error:
-            problem = f"{type(error).__name__}: {error.msg} (line {error.lineno})"
+            problem = _("{kind}: {error} (line {line})", kind=type(error).__name__, error=error.msg, line=error.lineno)
         except (ValueError, RecursionError, MemoryError) as error:
             problem = f"SyntaxError: {type(error).__name__}"
     return (), problem
@@ -125,7 +126,7 @@ def find_answer(notebook: Notebook, exercise: Exercise, lesson: str, shipped: Co
         own = [statement.code for statement in statements]
         if any(exercise.id in one.sets for one in statements) and not exercise.is_untouched("\n".join(own)):
             try:
-                return Attempt([*_borrowed([one for one, _ in parsed], index, exercise.id), *own])
+                return Attempt([*_borrowed([one for one, _error in parsed], index, exercise.id), *own])
             except RecursionError:
                 return Attempt(own)
     return broken

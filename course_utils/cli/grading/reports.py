@@ -84,8 +84,15 @@ def _feedback(student: str, grades: Iterable[Grade]) -> str:
     blocks = [student]
     for grade in grades:
         if grade.lesson:
-            heading = _("Lesson {lesson}: {score} of {count} ({file})")
-            blocks.append(heading.format(**vars(grade), score=grade.score, count=len(grade.verdicts)))
+            blocks.append(
+                _(
+                    "Lesson {lesson}: {score} of {count} ({file})",
+                    lesson=grade.lesson,
+                    score=grade.score,
+                    count=len(grade.verdicts),
+                    file=grade.file,
+                )
+            )
         blocks += [*grade.problems, *(verdict.report(name) for name, verdict in grade.verdicts.items())]
     return _printable("\n\n".join(blocks)) + "\n"
 

@@ -72,8 +72,10 @@ def sandbox_command(private: Iterable[Path]) -> list[str]:
         if probe.returncode == 0:
             return command
         reason = " ".join(probe.stderr.decode(errors="replace").split())[:200]
-    message = _(
-        "Students' code needs a sandbox, and there is none: {reason}.\nUse Linux, or WSL 2 on Windows, with "
-        "`sudo apt install bubblewrap`. If you trust every submission with your files, add --no-sandbox."
+    raise CourseError(
+        _(
+            "Students' code needs a sandbox, and there is none: {reason}.\nUse Linux, or WSL 2 on Windows, with "
+            "`sudo apt install bubblewrap`. If you trust every submission with your files, add --no-sandbox.",
+            reason=reason,
+        )
     )
-    raise CourseError(message.format(reason=reason))

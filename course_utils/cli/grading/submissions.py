@@ -132,21 +132,32 @@ def _submission(student: str, entry: Path) -> Submission:
             with file.open("rb") as stream:
                 _read(submission, _name(file.relative_to(entry.parent).as_posix()), stream)
     except _TooMuch:
-        message = _("Only part was read: the limits are {count} notebooks, {size} MB, and zips {depth} deep.")
-        submission.problems.append(message.format(count=MAX_NOTEBOOKS, size=MAX_STUDENT_MB, depth=MAX_ZIP_DEPTH))
+        submission.problems.append(
+            _(
+                "Only part was read: the limits are {count} notebooks, {size} MB, and zips {depth} deep.",
+                count=MAX_NOTEBOOKS,
+                size=MAX_STUDENT_MB,
+                depth=MAX_ZIP_DEPTH,
+            )
+        )
     except (OSError, RecursionError) as error:
         submission.problems.append(_("A file can't be read ({error}).", error=type(error).__name__))
     if not submission.notebooks and not submission.problems:
-        message = _("No notebook in {file}. Hand in an .ipynb file, a folder or a .zip; not a link, .rar or .7z.")
-        submission.problems.append(message.format(file=_name(entry.name)))
+        submission.problems.append(
+            _(
+                "No notebook in {file}. Hand in an .ipynb file, a folder or a .zip; not a link, .rar or .7z.",
+                file=_name(entry.name),
+            )
+        )
     return submission
 
 
 def read_submissions(folder: Path, leave_out: Collection[Path] = ()) -> list[Submission]:
     """One submission for each file, folder or zip in `folder`, whose name is taken as the student's."""
     if not folder.is_dir():
-        message = _("{folder} is not a folder. Put the students' notebooks, folders or zips into one.")
-        raise CourseError(message.format(folder=folder))
+        raise CourseError(
+            _("{folder} is not a folder. Put the students' notebooks, folders or zips into one.", folder=folder)
+        )
     entries = [entry for entry in sorted(folder.iterdir()) if not _is_clutter(entry.name) and entry not in leave_out]
     names = [_name(entry.name if entry.is_dir() else entry.stem) for entry in entries]
     counts = Counter(names)

@@ -1,0 +1,95 @@
+"""The words that argparse and the operating system put before the user, in the user's language."""
+
+from __future__ import annotations
+
+import argparse
+import errno
+import unicodedata
+from collections.abc import Sequence
+from contextlib import suppress
+from typing import Any
+
+from course_utils.messages import LANGUAGES, N_, _, set_language
+
+# As the argparse of Python 3.9 to 3.12 spells them.
+ARGPARSE_MESSAGES = (
+    N_("usage: "),
+    N_("positional arguments"),
+    N_("optional arguments"),
+    N_("options"),
+    N_("show this help message and exit"),
+    N_("%(prog)s: error: %(message)s\n"),
+    N_("argument %(argument_name)s: %(message)s"),
+    N_("the following arguments are required: %s"),
+    N_("one of the arguments %s is required"),
+    N_("not allowed with argument %s"),
+    N_("ignored explicit argument %r"),
+    N_("expected one argument"),
+    N_("expected at least one argument"),
+    N_("ambiguous option: %(option)s could match %(matches)s"),
+    N_("invalid %(type)s value: %(value)r"),
+    N_("invalid choice: %(value)r (choose from %(choices)s)"),
+)
+REASONS = {
+    errno.ENOENT: N_("No such file or directory"),
+    errno.EACCES: N_("Permission denied, or the file is open in another program"),
+    errno.EPERM: N_("Operation not permitted"),
+    errno.EEXIST: N_("File exists"),
+    errno.EISDIR: N_("Is a directory"),
+    errno.ENOTDIR: N_("Not a directory"),
+    errno.ENOTEMPTY: N_("Directory not empty"),
+    errno.ENOSPC: N_("No space left on device"),
+    errno.EROFS: N_("Read-only file system"),
+    errno.ENAMETOOLONG: N_("File name too long"),
+    errno.EINVAL: N_("Invalid argument"),
+}
+FILLER = "\0"
+
+# argparse takes no catalogue: it looks up each of its messages through its own `_`.
+vars(argparse)["_"] = _
+
+
+def _widened(text: str) -> str:
+    """`text` with a filler after each double-width character, so that its length is its width on the screen."""
+    return "".join(char + FILLER if unicodedata.east_asian_width(char) in "WF" else char for char in text)
+
+
+class WideFormatter(argparse.HelpFormatter):
+    """Help that wraps and lines up although a Chinese character takes two columns."""
+
+    def add_usage(self, usage: Any, actions: Any, groups: Any, prefix: str | None = None) -> None:
+        super().add_usage(usage, actions, groups, _widened(_("usage: ")) if prefix is None else prefix)
+
+    def _split_lines(self, text: str, width: int) -> list[str]:
+        return super()._split_lines(_widened(text), width)
+
+    def _fill_text(self, text: str, width: int, indent: str) -> str:
+        return super()._fill_text(_widened(text), width, indent)
+
+    def format_help(self) -> str:
+        return super().format_help().replace(FILLER, "")
+
+
+def offer_languages(parser: argparse.ArgumentParser) -> None:
+    """Let a command take `--lang`, and lay its help out for either language."""
+    parser.formatter_class = WideFormatter
+    with suppress(argparse.ArgumentError):  # it has a --lang of its own
+        parser.add_argument("--lang", choices=LANGUAGES, help=_("the language of the messages"))
+
+
+def choose_language(argv: Sequence[str] | None) -> None:
+    """Obey `--lang` before the real parser is built, since its help is translated as it is built."""
+    parser = argparse.ArgumentParser(add_help=False)
+    parser.add_argument("--lang", nargs="?")
+    lang = parser.parse_known_args(argv)[0].lang
+    if lang in LANGUAGES:  # the real parser refuses any other
+        set_language(lang)
+
+
+def explain(error: BaseException) -> str:
+    """An error's message, with the system's common reasons translated."""
+    if not isinstance(error, OSError) or error.errno not in REASONS:
+        return str(error)
+    reason = _(REASONS[error.errno])
+    files = [str(file) for file in (error.filename, error.filename2) if file]
+    return _("{reason}: {file}", reason=reason, file=" → ".join(files)) if files else reason
