@@ -7,10 +7,8 @@ which costs the same as a trained one. Loading is left out on every side.
 from __future__ import annotations
 
 import argparse
-import tempfile
 import time
 from collections.abc import Callable
-from dataclasses import replace
 
 from harness import measure, run
 
@@ -31,34 +29,10 @@ def per_second(answer: Callable[[list[data.Example]], object], count: int) -> fl
     return count / (time.perf_counter() - began)
 
 
-def course(count: int, variant: str = "default") -> float:
-    from course_utils import load_reader, weights, with_paddle
+def course(count: int) -> float:
+    from course_utils import load_reader
 
-    reader = load_reader()
-    if variant == "one at a time":
-        reader = replace(reader, batch_size=1)
-    if variant == "LoRA not merged":
-        model = with_paddle.build_model(weights.open_reader().checkpoint())
-        with_paddle.add_lora(model)
-        reader = replace(reader, logits=with_paddle.logits_function(model))
-    if variant == "inference predictor":
-        reader = replace(reader, logits=predictor(with_paddle.build_model(weights.open_reader().checkpoint())))
-    return per_second(reader.predict, count)
-
-
-def predictor(model: object) -> Callable:
-    import paddle
-
-    from course_utils import runtime
-
-    with tempfile.TemporaryDirectory() as folder:
-        inputs = [paddle.static.InputSpec([None, None], "int64")] * 2
-        paddle.jit.save(paddle.jit.to_static(model, inputs, full_graph=True), f"{folder}/reader")
-        config = paddle.inference.Config(f"{folder}/reader.json", f"{folder}/reader.pdiparams")
-        config.enable_mkldnn()
-        config.set_cpu_math_library_num_threads(runtime.threads())
-        engine = paddle.inference.create_predictor(config)
-    return lambda *arrays: tuple(out.numpy() for out in engine.run([paddle.to_tensor(array) for array in arrays]))
+    return per_second(load_reader().predict, count)
 
 
 def paddlenlp_recipe(count: int) -> float:
@@ -106,15 +80,12 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--questions", type=int, default=24)
     parser.add_argument("--torch-python", help="a Python that has torch, transformers and beautifulsoup4")
-    parser.add_argument("--variants", action="store_true", help="also time other ways to run the shipped reader")
     args = parser.parse_args()
     ours = measure(course, args.questions)
     print(f"the course: {ours:.2f} questions/s")
     others = {"PaddleNLP as installed": measure(paddlenlp_recipe, args.questions)}
     if args.torch_python:
         others["transformers, float32"] = measure(transformers_recipe, args.questions, python=args.torch_python)
-    for variant in ("one at a time", "LoRA not merged", "inference predictor") if args.variants else ():
-        others[variant] = measure(course, args.questions, variant)
     for name, speed in others.items():
         print(f"{name}: {speed:.2f} questions/s; the course is {ours / speed:.2f} times as fast")
 

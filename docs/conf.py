@@ -5,7 +5,7 @@ extensions = ["myst_nb", "course_utils.authoring.site"]
 
 # The pages keep their places in the checkout, so that one relative link works in JupyterLab, on GitHub and here.
 root_doc = "README"
-include_patterns = ["README*.md", "CHANGELOG.md", "data/README.md", "data/reader/README.md", "docs/**", "notebooks/**"]
+include_patterns = ["README*.md", "CHANGELOG.md", "data/README*.md", "data/reader/*.md", "docs/**", "notebooks/**"]
 exclude_patterns = [".*", "**/.*", "_site", "_slides", "build"]
 
 nb_execution_mode = "off"

@@ -7,7 +7,7 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
-from course_utils.authoring import catalogue, diagrams, editions
+from course_utils.authoring import catalogue, diagrams, editions, pages
 from course_utils.cli import dispatch
 from course_utils.errors import CourseError
 from course_utils.files import replacing
@@ -90,6 +90,9 @@ def build_parser() -> argparse.ArgumentParser:
     command.add_argument("numbers", metavar="NN", nargs="*", help=_("lesson numbers (default: all)"))
     command.set_defaults(run=refresh)
     add("messages", messages, _("bring the message catalogue up to date, and list what it lacks"))
+    command = commands.add_parser("pages", help=_("check the manual's Chinese pages against their English"))
+    command.add_argument("revised", metavar="PAGE", nargs="*", type=Path, help=_("a page whose Chinese you revised"))
+    command.set_defaults(run=lambda args: pages.check(lessons.edition_folder().parent, args.revised))
     command = add("site", site, "build the searchable site from the stored outputs")
     command.add_argument("--out", metavar="DIR", default="_site", help=_("default: _site"))
     command = add("slides", slides, "make one lesson's slides, as a single HTML file")

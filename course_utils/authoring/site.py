@@ -20,7 +20,7 @@ CONTENTS = {
     "Lessons": ["notebooks/*.ipynb"],
     "课程": ["README.zh-CN.md", "notebooks/zh/*.ipynb"],
     "Manual": ["docs/*.md", "data/README.md", "data/reader/README.md", "CHANGELOG.md"],
-    "手册": ["docs/zh/*.md"],
+    "手册": ["docs/zh/*.md", "data/README.zh-CN.md", "data/reader/README.zh-CN.md"],
 }
 
 

@@ -9,7 +9,7 @@ import pytest
 from markdown_it import MarkdownIt
 
 ROOT = Path(__file__).parents[2]
-PATTERNS = ("*.md", "data/*.md", "docs/**/*.md", "notebooks/*.ipynb", "notebooks/zh/*.ipynb")
+PATTERNS = ("*.md", "data/**/*.md", "docs/**/*.md", "notebooks/*.ipynb", "notebooks/zh/*.ipynb")
 PAGES = sorted(file.relative_to(ROOT).as_posix() for pattern in PATTERNS for file in ROOT.glob(pattern))
 
 
