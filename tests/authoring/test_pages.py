@@ -11,7 +11,10 @@ ROOT = Path(__file__).parents[2]
 ENGLISH = (
     "# A\n\n[中文](zh/a.md) See [B](b.md#b).\n\n| x |\n|---|\n| 1 |\n\n## Run\n\n```bash\ncourse run  # all\n```\n"
 )
-CHINESE = "# 甲\n\n[English](../a.md) 见[乙](b.md#乙)。\n\n| x |\n|---|\n| 1 |\n\n## 运行\n\n```bash\ncourse run  # 全部\n```\n"
+CHINESE = (
+    "# 甲\n\n[English](../a.md) 见[乙](b.md#乙)。\n\n| x |\n|---|\n| 1 |\n\n"
+    "## 运行\n\n```bash\ncourse run  # 全部\n```\n"
+)
 
 
 @pytest.mark.parametrize("page", pages.english_pages(ROOT), ids=lambda page: page.relative_to(ROOT).as_posix())
