@@ -12,12 +12,11 @@ from babel.messages.extract import extract_from_dir
 from course_utils.exercises.definitions import BUILT_IN
 from course_utils.files import replacing
 
-HEADER = """\
-# Simplified Chinese. docs/publishing.md says how to keep it up to date.
-msgid ""
-msgstr "Language: zh_CN\\nContent-Type: text/plain; charset=utf-8\\n"
-
-"""
+HEADER = (  # not a message
+    "# Simplified Chinese. docs/publishing.md says how to keep it up to date.\n"
+    'msgid ""\n'
+    'msgstr "Language: zh_CN\\nContent-Type: text/plain; charset=utf-8\\n"\n\n'
+)
 
 
 def marked_messages() -> list[str]:

@@ -17,7 +17,9 @@ from course_utils.messages import _
 
 Point = tuple[float, float]
 WIDTH, TEXT_SIZE, SMALLEST_TEXT = 760, 15, 13
-FONTS = "Helvetica, Arial, 'Liberation Sans', 'PingFang SC', 'Microsoft YaHei', 'Noto Sans CJK SC', sans-serif"
+FONTS = (  # not a message
+    "Helvetica, Arial, 'Liberation Sans', 'PingFang SC', 'Microsoft YaHei', 'Noto Sans CJK SC', sans-serif"
+)
 COLOURS = {  # fill and line. Each keeps its meaning in every diagram
     "blue": ("#dbeafe", "#2563eb"),  # data and tensors
     "orange": ("#ffedd5", "#c2570c"),  # layers with weights to learn

@@ -47,7 +47,8 @@ def _add_contents(app: Any, name: str, source: list[str]) -> None:
     for caption, patterns in CONTENTS.items():
         pages = [file.relative_to(root).as_posix() for pattern in patterns for file in sorted(root.glob(pattern))]
         if pages:
-            source[0] += "\n".join(["\n\n```{toctree}", f":caption: {caption}", ":maxdepth: 1", *pages, "```"])
+            opening = f"\n\n```{{toctree}}\n:caption: {caption}\n:maxdepth: 1"  # not a message
+            source[0] += "\n".join([opening, *pages, "```"])
 
 
 def _set_language(app: Any, name: str, template: str, context: dict[str, Any], tree: Any) -> None:
