@@ -19,7 +19,6 @@ ARGPARSE_MESSAGES = (
     N_("options"),
     N_("show this help message and exit"),
     N_("%(prog)s: error: %(message)s\n"),
-    N_("argument %(argument_name)s: %(message)s"),
     N_("the following arguments are required: %s"),
     N_("one of the arguments %s is required"),
     N_("not allowed with argument %s"),
@@ -45,8 +44,16 @@ REASONS = {
 }
 FILLER = "\0"
 
-# argparse takes no catalogue: it looks up each of its messages through its own `_`.
+
+def _argument_error(error: argparse.ArgumentError) -> str:
+    if error.argument_name is None:
+        return error.message
+    return _("argument {name}: {message}", name=error.argument_name, message=error.message)
+
+
+# argparse takes no catalogue. It looks its messages up through its own `_`, all but one in older Pythons.
 vars(argparse)["_"] = _
+argparse.ArgumentError.__str__ = _argument_error  # type: ignore[method-assign, assignment]
 
 
 def _widened(text: str) -> str:

@@ -38,7 +38,7 @@ class Recipe:
         """The indices of every batch of the run. They depend on the seed alone, so a resumed run sees the same."""
         rng = np.random.default_rng(self.seed)
         cuts = range(self.batch_size, count, self.batch_size)
-        return [batch for _unused in range(self.epochs) for batch in np.split(rng.permutation(count), cuts)]
+        return [batch for _epoch in range(self.epochs) for batch in np.split(rng.permutation(count), cuts)]
 
     def rate_at(self, step: int, steps: int) -> float:
         """Linear warm-up, then linear decay. `step` counts from 0."""

@@ -66,7 +66,7 @@ def test_english_help_stays_english(capsys):
 def test_the_listed_messages_are_spelt_as_this_argparse_spells_them():
     source = inspect.getsource(argparse)
     absent = {text for text in wording.ARGPARSE_MESSAGES if repr(text) not in source}
-    assert absent <= {"optional arguments", "options", "argument %(argument_name)s: %(message)s"}  # by version
+    assert absent <= {"optional arguments", "options"}  # by version
 
 
 def test_the_systems_reason_is_translated_and_names_the_file(monkeypatch):
