@@ -8,6 +8,7 @@ from hypothesis import HealthCheck, settings
 os.environ["COURSE_SCALE"] = "small"
 os.environ["COURSE_PROGRESS"] = "off"
 os.environ["COURSE_LANG"] = "en"
+os.environ["COURSE_MODELSCOPE"] = "off"  # a lesson that finds no model in the cache may ask the hub, and no other host
 if "PYTEST_XDIST_WORKER" in os.environ:
     os.environ["OMP_NUM_THREADS"] = "1"  # the workers already fill the cores
 

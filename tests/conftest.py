@@ -8,6 +8,7 @@ import pytest
 from nbformat import v4
 
 from course_utils import files
+from course_utils.data import transfer
 from course_utils.study.notebooks import write_notebook
 
 
@@ -32,9 +33,24 @@ def ship(tmp_path, monkeypatch):
     return write
 
 
+@pytest.fixture(scope="session", autouse=True)
+def no_dataset_host():
+    """A test downloads from a loopback server, or else gets the base model from the hub."""
+    resume = transfer.resume
+
+    def guarded(url, *arguments):
+        if not url.startswith("http://127.0.0.1:") and "/bert-base-chinese/resolve/main/" not in url:
+            pytest.fail(f"A test asked for {url}")
+        resume(url, *arguments)
+
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(transfer, "resume", guarded)
+        yield
+
+
 @pytest.fixture
 def host(tmp_path, monkeypatch):
-    """An empty cache, and a loopback server as both mirror and hub. `host.answer(request)` replies; at first, 404."""
+    """An empty cache, and a loopback server as mirror and hubs. `host.answer(request)` replies; at first, 404."""
     state = SimpleNamespace(answer=lambda request: request.send_error(404), paths=[])
 
     class Handler(BaseHTTPRequestHandler):
@@ -42,19 +58,19 @@ def host(tmp_path, monkeypatch):
             state.paths.append(self.path)
             state.answer(self)
 
-        do_HEAD = do_GET
-
         def log_message(self, *args):
             pass
 
     with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
-        server.handle_error = lambda *args: None  # `download` hangs up on its first two requests
+        server.handle_error = lambda *args: None  # a client may hang up
         threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
         state.url = f"http://127.0.0.1:{server.server_port}"
         monkeypatch.setenv("COURSE_HOME", str(tmp_path / "缓存 home"))
         monkeypatch.setenv("COURSE_DATA_MIRROR", state.url)
         monkeypatch.setenv("HF_ENDPOINT", state.url)
+        monkeypatch.setenv("COURSE_MODELSCOPE", state.url)
         monkeypatch.setenv("no_proxy", "127.0.0.1")
-        monkeypatch.delenv("COURSE_MODEL", raising=False)
+        for name in ("COURSE_MODEL", "HF_HUB_ETAG_TIMEOUT", "HF_HUB_DOWNLOAD_TIMEOUT"):
+            monkeypatch.delenv(name, raising=False)
         yield state
         server.shutdown()

@@ -32,7 +32,7 @@ class RemoteFile:
 
 @dataclass(frozen=True)
 class Resource:
-    """A dataset, or a model if `hub` names its Hugging Face repository."""
+    """A dataset, or a model if `hub` names its repository on Hugging Face and ModelScope."""
 
     name: str
     title: str

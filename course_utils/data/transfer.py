@@ -4,20 +4,19 @@ from __future__ import annotations
 
 import os
 import shutil
-import socket
-import sys
 import tarfile
 import zipfile
 from pathlib import Path
 from urllib.parse import quote
 
 from course_utils.data.registry import RemoteFile, Resource, resource
+from course_utils.data.resuming import resume
 from course_utils.errors import CourseError
 from course_utils.files import PathLike, replacing
 from course_utils.messages import _
 
-TIMEOUT_SECONDS = 5
-STALL_SECONDS = 30
+BRISK_BYTES = 2**20  # a host that brings less in ten seconds gives way to the next one
+USEFUL_BYTES = 2**16  # one that brings less than this is given up
 
 
 def _is_url(source: str) -> bool:
@@ -28,92 +27,83 @@ def _mirror() -> str:
     return os.environ.get("COURSE_DATA_MIRROR", "")
 
 
-def _sources(item: Resource, file: RemoteFile) -> list[str]:
-    """Where to look, in order. A mirror replaces the dataset hosts, but only comes before the hub."""
-    hub = [f"hub:{item.hub}"] if item.hub else []
-    if _is_url(mirror := _mirror()):
-        return [f"{mirror.rstrip('/')}/{quote(file.name)}", *hub]
-    return [str(Path(mirror).expanduser() / file.name), *hub] if mirror else [*file.urls, *hub]
+def _urls(item: Resource, file: RemoteFile) -> list[str]:
+    """Where to download from, in order. A mirror replaces the dataset hosts, but only comes before the model hubs."""
+    urls = [] if _mirror() else list(file.urls)
+    if _is_url(_mirror()):
+        urls.append(f"{_mirror().rstrip('/')}/{quote(file.name)}")
+    if item.hub:
+        hugging_face = os.environ.get("HF_ENDPOINT") or "https://huggingface.co"
+        urls.append(f"{hugging_face.rstrip('/')}/{item.hub}/resolve/main/{file.name}")
+        modelscope = os.environ.get("COURSE_MODELSCOPE") or "https://modelscope.cn"
+        if modelscope.lower() != "off":
+            urls.append(f"{modelscope.rstrip('/')}/models/{item.hub}/resolve/master/{file.name}")
+    return urls
 
 
-def _from_hub(repository: str, target: Path) -> None:
-    import huggingface_hub as hub
-
-    endpoint = os.environ.get("HF_ENDPOINT", "").rstrip("/") or None  # the library reads it only on import
-    # Where the hub is blocked, the library would retry for over a minute. One plain request tells in seconds.
-    url = hub.hf_hub_url(repository, target.name, endpoint=endpoint)
-    hub.get_session().head(url, timeout=(TIMEOUT_SECONDS, hub.constants.HF_HUB_ETAG_TIMEOUT))
-    hub.hf_hub_download(repository, target.name, local_dir=target.parent, endpoint=endpoint)
-
-
-def _from_url(url: str, target: Path) -> None:
-    from download import download
-
-    earlier = socket.getdefaulttimeout()
-    socket.setdefaulttimeout(STALL_SECONDS)  # `download` sets no timeout on the transfer itself, and would hang
-    try:
-        download(url, str(target), timeout=TIMEOUT_SECONDS, verbose=False, progressbar=sys.stderr.isatty())
-    except RuntimeError as error:
-        raise error.__context__ or error from None  # the cause, without the library's long preamble
-    finally:
-        socket.setdefaulttimeout(earlier)
-
-
-def _transfer(source: str, target: Path) -> None:
-    if source.startswith("hub:"):
-        _from_hub(source.removeprefix("hub:"), target)
-    elif _is_url(source):
-        _from_url(source, target)
-    else:
-        shutil.copyfile(source, target)
+def _download(urls: list[str], file: RemoteFile, target: Path) -> dict[str, str]:
+    """Ask the hosts in turn, each again for as long as it gets further. Returns why each one failed, if any did."""
+    partial = target.with_name(f".{target.name}.part")  # it outlives a failure, for the next run to go on from
+    waiting, restarted, reasons = list(urls), set(), {}
+    while waiting:
+        url = waiting.pop(0)
+        partial.touch()
+        held = partial.stat().st_size
+        try:
+            resume(url, partial, BRISK_BYTES if waiting else USEFUL_BYTES)
+        except Exception as error:  # requests and urllib3 each have a family of errors
+            reasons[url] = str(error).rpartition("Caused by ")[2][:160]
+            if partial.stat().st_size >= held + USEFUL_BYTES:
+                waiting.append(url)
+            continue
+        if file.is_at(partial):
+            partial.replace(target)
+            break
+        partial.unlink()
+        reasons[url] = _("the checksum is wrong, so it is cut off, damaged or an error page")
+        if held and url not in restarted:  # the fault may lie in the bytes that were there before
+            restarted.add(url)
+            waiting.insert(0, url)
+    return reasons
 
 
 def _fetch_file(item: Resource, file: RemoteFile, target: Path) -> None:
-    cached = item.folder / file.name
-    reason = ""
-    for source in ([str(cached)] if file.is_at(cached) else []) + _sources(item, file):
-        try:
-            with replacing(target) as scratch:
-                _transfer(source, scratch)
-                if not file.is_at(scratch):
-                    raise OSError(_("the checksum is wrong, so it is cut off, damaged or an error page"))
-            return
-        except Exception as error:  # each transfer library has its own family of errors
-            reason = f"{source}: {' '.join(str(error).split())[:160]}"
-    advice = (
-        _(
-            "Set HF_ENDPOINT to a mirror such as https://hf-mirror.com, or COURSE_MODEL to a folder that holds "
-            "the model."
-        )
-        if item.hub
-        else _("Try again, or set COURSE_DATA_MIRROR to a folder or URL that holds the file.")
-    )
-    raise CourseError(
-        _(
-            "Could not get {name} of {title} ({reason}).\n{advice}",
-            name=file.name,
-            title=item.title,
-            reason=reason,
-            advice=advice,
-        )
-    )
+    reasons = {}
+    copies = [item.folder / file.name]
+    if _mirror() and not _is_url(_mirror()):
+        copies.append(Path(_mirror()).expanduser() / file.name)
+        reasons[str(copies[-1])] = _("it is not there, or the checksum is wrong")
+    if copy := next(filter(file.is_at, copies), None):
+        with replacing(target) as scratch:
+            shutil.copyfile(copy, scratch)
+    else:
+        reasons.update(_download(_urls(item, file), file, target))
+    if not target.exists():
+        lines = [_("Could not get {name} of {title}:", name=file.name, title=item.title)]
+        lines += [f"  {source}: {reason}" for source, reason in reasons.items()]
+        if item.hub:
+            lines.append(_("Try again to resume, or set HF_ENDPOINT to a mirror or COURSE_MODEL to a model folder."))
+        else:
+            lines.append(_("Try again to resume, or set COURSE_DATA_MIRROR to a folder or URL that holds the file."))
+        raise CourseError("\n".join(lines))
 
 
 def fetch(name: str, to: PathLike | None = None) -> Path:
     """Download what is missing or damaged of a dataset or the model, into the cache or the folder `to`."""
+    from filelock import FileLock
+
     item = resource(name)
     folder = item.folder if to is None else Path(to).expanduser()
     for file in item.files:
         target = folder / file.name
-        if not file.is_at(target):
+        if file.is_at(target):
+            continue
+        folder.mkdir(parents=True, exist_ok=True)
+        with FileLock(folder / ".lock"):  # a second process waits here, and then finds the file
+            if file.is_at(target):
+                continue
             if to is not None and target.exists():
-                raise CourseError(
-                    _(
-                        "{target} exists and is not the file of {title}. Move or delete it first.",
-                        target=target,
-                        title=item.title,
-                    )
-                )
+                raise CourseError(_("{target} exists and is another file. Move or delete it first.", target=target))
             target.unlink(missing_ok=True)  # a damaged file must not count as downloaded if this try fails
             _fetch_file(item, file, target)
     return folder

@@ -58,7 +58,7 @@ def test_addresses_checksums_and_file_names_are_paddlenlps(frameworks):
 
 def test_a_lesson_does_not_download_but_names_the_command(publish, monkeypatch):
     monkeypatch.delenv("COURSE_DATA_MIRROR")
-    monkeypatch.setattr("course_utils.data.transfer._transfer", lambda *_: pytest.fail("a download began"))
+    monkeypatch.setattr("course_utils.data.transfer.resume", lambda *_: pytest.fail("a download began"))
     with pytest.raises(CourseError, match="course fetch sst-2"):
         data.lesson_texts("SST-2")
 
@@ -100,7 +100,7 @@ def test_dureaders_missing_offsets_are_found(publish, capsys):
 def test_only_the_split_is_unpacked_wherever_other_members_point(publish, tmp_path):
     archive = publish("dureader-robust", {"../outside.txt": "x", "evaluate.py": "x", **DUREADER})
     data.split_file("dureader-robust", "dev")
-    assert {path.name for path in tmp_path.rglob("*") if path.is_file()} == {archive.name, "dev.json"}
+    assert {path.name for path in tmp_path.rglob("*") if path.is_file()} == {archive.name, "dev.json", ".lock"}
 
 
 def test_nothing_is_unpacked_from_an_archive_whose_checksum_fails(publish, tmp_path):
