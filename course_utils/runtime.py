@@ -18,6 +18,13 @@ from course_utils import display
 from course_utils.errors import CourseError
 from course_utils.messages import _
 
+HARMLESS_WARNINGS = (  # not a message: the libraries' own words
+    "No ccache found",
+    "Setuptools is replacing distutils",
+    "The value of the smallest subnormal",
+    "IProgress not found",
+    "pkg_resources is deprecated",
+)
 _ready: dict[str, Any] = {}
 
 
@@ -26,9 +33,7 @@ def setup(*frameworks: str, seed: int = 0) -> None:
     import numpy as np
 
     if unknown := set(frameworks) - {"mindspore", "paddle"}:
-        raise CourseError(
-            _("Unknown framework {sorted}: choose from 'mindspore' and 'paddle'.", sorted=sorted(unknown))
-        )
+        raise CourseError(_("Unknown framework {names}: choose from 'mindspore' and 'paddle'.", names=sorted(unknown)))
     random.seed(seed)
     np.random.seed(seed)
     if "mindspore" in frameworks:
@@ -51,38 +56,47 @@ def threads() -> int:
 
 
 def cpu_description() -> dict[str, str]:
-    """The first processor's entry in /proc/cpuinfo, or what other systems tell of it."""
+    """The first processor's entry in /proc/cpuinfo, or the name and vendor that other systems give."""
     info = Path("/proc/cpuinfo")
-    lines = info.read_text().split("\n\n")[0].splitlines() if info.exists() else []
-    fields = {key.strip(): value.strip() for key, _sep, value in (line.partition(":") for line in lines)}
-    return {"model name": platform.processor() or platform.machine(), **fields}
+    if sys.platform == "linux" and info.exists():
+        lines = info.read_text().split("\n\n")[0].splitlines()
+        fields = {key.strip(): value.strip() for key, _sep, value in (line.partition(":") for line in lines)}
+    else:
+        fields = {"vendor_id": platform.processor().rpartition(", ")[2]}  # on Windows, "AMD64 ..., AuthenticAMD"
+    return {"model name": platform.processor() or platform.machine(), **fields}  # not a message
 
 
-def mkl_cpu_type(cpu: dict[str, str]) -> str | None:
+def mkl_cpu_type() -> str | None:
     """The kernels that Paddle's MKL should use. On AMD it would pick its slowest; on Intel it knows best."""
-    if cpu.get("vendor_id") != "AuthenticAMD":
+    if cpu_description().get("vendor_id") != "AuthenticAMD":
         return None
-    flags = set(cpu.get("flags", "").split())
-    if {"avx512f", "avx512dq", "avx512cd", "avx512bw", "avx512vl"} <= flags:
+    # NumPy has asked the processor itself, and checked that the system lets programs use what it found.
+    features = importlib.import_module("numpy.core._multiarray_umath").__cpu_features__
+    if features["AVX512_SKX"]:
         return "7"
-    return "5" if {"avx2", "fma"} <= flags else None
+    return "5" if features["AVX2"] and features["FMA3"] else None
+
+
+def _keep_freed_memory() -> None:
+    """Have glibc keep freed tensors for reuse. By default each large one goes back to the system to be zeroed again."""
+    settings = {"trim_threshold": (-1, -1), "mmap_threshold": (-3, 2**30)}  # mallopt's number for each, and our value
+    for name, (number, value) in settings.items():
+        is_users = f"MALLOC_{name.upper()}_" in os.environ or name in os.environ.get("GLIBC_TUNABLES", "")
+        if not is_users:
+            ctypes.CDLL(None).mallopt(number, value)
 
 
 def _tune() -> None:
     """Settings that the frameworks read once, as they load."""
     os.environ["OMP_NUM_THREADS"] = str(threads())
-    if kernels := mkl_cpu_type(cpu_description()):
+    if kernels := mkl_cpu_type():
         os.environ.setdefault("MKL_DEBUG_CPU_TYPE", kernels)
     # Paddle's CPU code copies a transposed view more slowly than it transposes, so have it transpose at once.
     os.environ.setdefault("FLAGS_use_stride_kernel", "0")
     os.environ.setdefault("TOKENIZERS_PARALLELISM", "false")  # its threads warn at every later fork
     if platform.libc_ver()[0] == "glibc":
-        # Keep freed tensors for reuse. By default each large one goes back to the system and is zeroed again.
-        libc, trim_threshold, mmap_threshold = ctypes.CDLL(None), -1, -3
-        libc.mallopt(trim_threshold, -1)
-        libc.mallopt(mmap_threshold, 2**30)
-    for message in ("No ccache found", "Setuptools is replacing distutils", "The value of the smallest subnormal",
-                    "IProgress not found", "pkg_resources is deprecated"):  # fmt: skip
+        _keep_freed_memory()
+    for message in HARMLESS_WARNINGS:
         warnings.filterwarnings("ignore", message=f".*{message}")
 
 
@@ -133,8 +147,8 @@ def select_ascend(ms: Any) -> None:
 
 def _gist(error: Exception) -> str:
     """MindSpore's message on one line, without its rules and its C++ call stack."""
-    words = str(error).split("- C++ Call Stack")[0].split()
-    return "MindSpore said: " + " ".join(word for word in words if word.strip("-"))[:300]
+    words = str(error).split("- C++ Call Stack")[0].split()  # not a message
+    return _("MindSpore said: {text}", text=" ".join(word for word in words if word.strip("-"))[:300])
 
 
 def _notebook_shell() -> Any:
@@ -180,14 +194,15 @@ def load_mindspore() -> Any:
         ms = importlib.import_module("mindspore")
         _keep_cell_sources()
         # nn.Adam builds this operator for sparse gradients, even where there are none.
-        ms.log._get_logger().addFilter(lambda record: "'FusedSparseAdam' is deprecated" not in record.getMessage())
+        needless = "'FusedSparseAdam' is deprecated"  # not a message
+        ms.log._get_logger().addFilter(lambda record: needless not in record.getMessage())
         if target == "Ascend":
             select_ascend(ms)
         else:
             try:
                 ms.set_device("CPU")
             except RuntimeError as error:  # harmless if the caller's own code has already computed on the CPU
-                if "has been initialized" not in str(error):
+                if "has been initialized" not in str(error):  # not a message
                     raise CourseError(_("MindSpore is already on another device. Set COURSE_DEVICE to it.")) from error
             # On a CPU the asynchronous launcher only competes with the operators for the same cores.
             ms.runtime.launch_blocking()

@@ -1,4 +1,5 @@
 import os
+import platform
 import random
 import subprocess
 import sys
@@ -52,16 +53,47 @@ def test_an_unknown_framework_and_a_missing_paddlenlp_are_named(frameworks, monk
 
 
 @pytest.mark.parametrize(
-    ("vendor", "flags", "expected"),
+    ("vendor", "features", "expected"),
     [
-        ("AuthenticAMD", "avx2 fma avx512f avx512dq avx512cd avx512bw avx512vl", "7"),
-        ("AuthenticAMD", "avx2 fma avx512f", "5"),
-        ("AuthenticAMD", "avx", None),
-        ("GenuineIntel", "avx2 fma", None),
+        ("AuthenticAMD", "AVX2 FMA3 AVX512F AVX512_SKX", "7"),
+        ("AuthenticAMD", "AVX2 FMA3 AVX512F", "5"),
+        ("AuthenticAMD", "AVX", None),
+        ("GenuineIntel", "AVX2 FMA3", None),
     ],
 )
-def test_mkl_is_told_of_kernels_only_on_an_amd_that_has_them(vendor, flags, expected):
-    assert runtime.mkl_cpu_type({"vendor_id": vendor, "flags": flags}) == expected
+def test_mkl_is_told_of_kernels_only_on_an_amd_that_has_them_on_windows_too(monkeypatch, vendor, features, expected):
+    found = np.core._multiarray_umath.__cpu_features__
+    for name in found:
+        monkeypatch.setitem(found, name, name in features.split())
+    monkeypatch.setattr(sys, "platform", "win32")
+    monkeypatch.setattr(platform, "processor", lambda: f"AMD64 Family 25 Model 80 Stepping 0, {vendor}")
+    assert runtime.mkl_cpu_type() == expected
+
+
+@pytest.mark.skipif(platform.machine() not in ("x86_64", "AMD64"), reason="only there does the vendor matter")
+def test_this_processors_vendor_is_found():
+    assert runtime.cpu_description()["vendor_id"] in ("AuthenticAMD", "GenuineIntel", "HygonGenuine", "CentaurHauls")
+
+
+@pytest.mark.skipif(platform.libc_ver()[0] != "glibc", reason="the setting is glibc's")
+@pytest.mark.parametrize(
+    ("settings", "is_kept"),
+    [
+        ({}, True),
+        ({"MALLOC_ARENA_MAX": "2"}, True),
+        ({"MALLOC_MMAP_THRESHOLD_": "131072"}, False),
+        ({"MALLOC_TRIM_THRESHOLD_": "131072"}, False),
+        ({"GLIBC_TUNABLES": "glibc.malloc.mmap_threshold=131072"}, False),
+    ],
+)
+def test_freed_memory_is_kept_unless_the_user_has_told_glibc_otherwise(settings, is_kept):
+    code = (
+        "import psutil; from course_utils import runtime; runtime._tune(); process = psutil.Process()\n"
+        "before = process.memory_info().rss; block = b'x' * 10**8; del block\n"
+        "print(process.memory_info().rss - before > 5 * 10**7)"
+    )
+    printed = subprocess.check_output([sys.executable, "-c", code], text=True, env={**os.environ, **settings})
+    assert printed.strip() == str(is_kept)
 
 
 def test_the_users_thread_count_is_kept_and_a_senseless_one_is_not(monkeypatch):

@@ -5,34 +5,36 @@ from __future__ import annotations
 import argparse
 from typing import Any
 
+from course_utils.cli.wording import left_aligned
 from course_utils.messages import LANGUAGES, _, language, set_language
 from course_utils.study.workspace import DEFAULT, find_workspace
-
-OFFLINE_HELP = "leave the datasets out; lessons then run on the small data"
-WORKSPACE_HELP = f"your folder of lessons (default: COURSE_WORKSPACE, the one you are in, or {DEFAULT})"
 
 
 def register(commands: Any) -> None:
     """Add the four commands."""
+    offline_help = _("leave the datasets out; lessons then run on the small data")
+    workspace_help = _(
+        "your folder of lessons (default: COURSE_WORKSPACE, the one you are in, or {folder})", folder=DEFAULT
+    )
     parser = commands.add_parser(
         "start",
         help=_("set up, copy the lessons to your workspace and open JupyterLab"),
-        epilog=_("Further flags, such as --port 8890, --no-browser or --allow-root, go to JupyterLab."),
+        epilog=_("Further flags, such as --port 8890 or --no-browser, go to JupyterLab."),
         allow_abbrev=False,
     )
     parser.add_argument(
         "--lang", choices=LANGUAGES, help=_("of the lessons and menus (default: the system's language)")
     )
-    parser.add_argument("--workspace", metavar="DIR", help=WORKSPACE_HELP)
-    parser.add_argument("--offline", action="store_true", help=OFFLINE_HELP)
+    parser.add_argument("--workspace", metavar="DIR", help=workspace_help)
+    parser.add_argument("--offline", action="store_true", help=offline_help)
     parser.set_defaults(run=start, extra=[])
 
     parser = commands.add_parser("setup", help=_("get what is missing: PaddleNLP, the model, MNIST and CMRC 2018"))
-    parser.add_argument("--offline", action="store_true", help=OFFLINE_HELP)
+    parser.add_argument("--offline", action="store_true", help=offline_help)
     parser.set_defaults(run=setup)
 
     parser = commands.add_parser("doctor", help=_("check the environment, and name the fix for each fault"))
-    parser.add_argument("--workspace", metavar="DIR", help=WORKSPACE_HELP)
+    parser.add_argument("--workspace", metavar="DIR", help=workspace_help)
     parser.set_defaults(run=doctor)
 
     parser = commands.add_parser("fetch", help=_("download datasets or the model"))
@@ -76,10 +78,11 @@ def doctor(args: argparse.Namespace) -> int:
     from course_utils.cli.install.probes import PROBES
 
     workspace, failed = find_workspace(args.workspace), False
+    statuses = {"ok": "ok", "warning": _("warning"), "failed": _("failed")}
     for name in PROBES:
-        print(f"{name:11}", end="", flush=True)
+        print(left_aligned(_(name), 11), end="", flush=True)
         status, message = examine(name, workspace)
-        print(f"{status:9}" + message.replace("\n", "\n" + " " * 20), flush=True)
+        print(left_aligned(statuses[status], 9) + message.replace("\n", "\n" + " " * 20), flush=True)
         failed |= status == "failed"
     return int(failed)
 

@@ -61,6 +61,11 @@ def _widened(text: str) -> str:
     return "".join(char + FILLER if unicodedata.east_asian_width(char) in "WF" else char for char in text)
 
 
+def left_aligned(text: str, columns: int) -> str:
+    """`text` with spaces after it, up to a width on the screen."""
+    return _widened(text).ljust(columns).replace(FILLER, "")
+
+
 class WideFormatter(argparse.HelpFormatter):
     """Help that wraps and lines up although a Chinese character takes two columns."""
 

@@ -52,7 +52,7 @@ def _download(urls: list[str], file: RemoteFile, target: Path) -> dict[str, str]
         try:
             resume(url, partial, BRISK_BYTES if waiting else USEFUL_BYTES)
         except Exception as error:  # requests and urllib3 each have a family of errors
-            reasons[url] = str(error).rpartition("Caused by ")[2][:160]
+            reasons[url] = str(error).rpartition("Caused by ")[2][:160]  # not a message: urllib3's
             if partial.stat().st_size >= held + USEFUL_BYTES:
                 waiting.append(url)
             continue

@@ -22,7 +22,7 @@ ON_WINDOWS = sys.platform == "win32"
 def softmax(scores: Tensor) -> Tensor:
     """Over the last axis. On Windows MindSpore's gives NaN if a score lies 87.7 to 88 below the largest of its row."""
     if ON_WINDOWS:  # only there, as it costs time
-        scores = scores - ops.stop_gradient(scores.max(axis=-1, keepdims=True))
+        scores = scores - ops.stop_gradient(ops.amax(scores, -1, True))
         scores = ops.maximum(scores, -50.0)  # a share of exp(-50) is as good as none
     return ops.softmax(scores, -1)
 

@@ -8,6 +8,8 @@ from urllib.parse import unquote, urlsplit
 import pytest
 from markdown_it import MarkdownIt
 
+from course_utils.cli.workspace.copies import prepare_workspace
+
 ROOT = Path(__file__).parents[2]
 PATTERNS = ("*.md", "data/**/*.md", "docs/**/*.md", "notebooks/*.ipynb", "notebooks/zh/*.ipynb")
 PAGES = sorted(file.relative_to(ROOT).as_posix() for pattern in PATTERNS for file in ROOT.glob(pattern))
@@ -42,6 +44,13 @@ def broken_links(page):
 @pytest.mark.parametrize("page", PAGES)
 def test_links_resolve(page):
     assert broken_links(ROOT / page) == []
+
+
+@pytest.mark.parametrize("lang", ["en", "zh"])
+def test_links_resolve_in_a_fresh_workspace(tmp_path, lang):
+    prepare_workspace(tmp_path, lang)
+    pages = [*tmp_path.rglob("*.md"), *tmp_path.rglob("*.ipynb")]
+    assert pages and [(page.name, link) for page in pages for link in broken_links(page)] == []
 
 
 def test_a_missing_file_or_heading_is_caught(tmp_path):

@@ -17,6 +17,7 @@ from course_utils.messages import _
 SCRATCH = "/scratch"
 PACKAGE = Path(course_utils.__file__).absolute().parent
 SYSTEM = ("/usr", "/bin", "/lib", "/lib64", "/etc/ld.so.cache", "/etc/alternatives", "/sys/devices/system/cpu")
+APPARMOR_SWITCH = Path("/proc/sys/kernel/apparmor_restrict_unprivileged_userns")
 HARMLESS = ("calling.py", "values.py")  # of `exercises`, the two files that hold neither solutions nor scoring
 
 
@@ -59,23 +60,38 @@ def _mounts(private: Iterable[Path]) -> list[str]:
     return arguments + [word for path in (*hidden, "/dev", "/") for word in ("--remount-ro", str(path))]
 
 
+def _refusal(fix: str) -> CourseError:
+    risk = _("Students' code needs a sandbox. If you trust every submission with your files, add --no-sandbox.")
+    return CourseError(f"{fix}\n{risk}")
+
+
+def _bubblewrap() -> str:
+    if sys.platform == "win32":
+        raise _refusal(_("On Windows, grade in WSL 2: run `wsl --install`, and install the course there."))
+    if sys.platform != "linux":
+        raise _refusal(_("On this system, grade in a Linux virtual machine."))
+    program = shutil.which("bwrap")
+    if program is None:
+        raise _refusal(_("To grade, install bubblewrap: `sudo apt install bubblewrap`."))
+    return program
+
+
 def sandbox_command(private: Iterable[Path]) -> list[str]:
     """The words to put before a command, once they are seen to work here. No folder in `private` can be read."""
-    program = shutil.which("bwrap") if sys.platform == "linux" else None
-    reason = _("bubblewrap is not installed") if sys.platform == "linux" else _("this is not Linux")
-    if program:
-        command = [program, "--unshare-all", "--unshare-user", "--uid", "1000", "--gid", "1000", "--cap-drop", "ALL"]
-        command += ["--as-pid-1", "--die-with-parent", "--new-session", "--hostname", "sandbox", *_mounts(private)]
-        if b"--disable-userns" in subprocess.run([program, "--help"], capture_output=True).stdout:
-            command.append("--disable-userns")
-        probe = subprocess.run([*command, sys.executable, "-S", "-c", ""], capture_output=True, env={})
-        if probe.returncode == 0:
-            return command
-        reason = " ".join(probe.stderr.decode(errors="replace").split())[:200]
-    raise CourseError(
-        _(
-            "Students' code needs a sandbox, and there is none: {reason}.\nUse Linux, or WSL 2 on Windows, with "
-            "`sudo apt install bubblewrap`. If you trust every submission with your files, add --no-sandbox.",
-            reason=reason,
+    program = _bubblewrap()
+    command = [program, "--unshare-all", "--unshare-user", "--uid", "1000", "--gid", "1000", "--cap-drop", "ALL"]
+    command += ["--as-pid-1", "--die-with-parent", "--new-session", "--hostname", "sandbox", *_mounts(private)]
+    if b"--disable-userns" in subprocess.run([program, "--help"], capture_output=True).stdout:
+        command.append("--disable-userns")
+    probe = subprocess.run([*command, sys.executable, "-S", "-c", ""], capture_output=True, env={})
+    if probe.returncode == 0:
+        return command
+    if APPARMOR_SWITCH.exists() and APPARMOR_SWITCH.read_text().strip() == "1":
+        fix = _(
+            "AppArmor blocks bubblewrap, as on Ubuntu 24.04. To grade, lift that for all programs until the next "
+            "reboot: `sudo sysctl -w kernel.apparmor_restrict_unprivileged_userns=0`."
         )
-    )
+    else:
+        fix = _("bubblewrap is blocked. Grade outside the container, or have user namespaces allowed.")
+    last_words = " ".join(probe.stderr.decode(errors="replace").split())[:200]
+    raise _refusal(f"{fix}\n{last_words}")

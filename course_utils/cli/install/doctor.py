@@ -9,10 +9,12 @@ import sys
 import tempfile
 from pathlib import Path
 
+from course_utils.cli.install.system import fix_for
 from course_utils.messages import _
 from course_utils.study.jobs import child_environment
 
 PATIENCE_SECONDS = 300  # a first import compiles thousands of files
+ILLEGAL_INSTRUCTION = (-signal.SIGILL, 0xC000001D)  # the exit code on Linux and macOS, and on Windows
 
 
 def examine(name: str, workspace: Path) -> tuple[str, str]:
@@ -29,8 +31,9 @@ def examine(name: str, workspace: Path) -> tuple[str, str]:
             if line.startswith(b'["'):
                 status, message = json.loads(line)
                 return status, message
-    if done.returncode == -signal.SIGILL:
+    if done.returncode in ILLEGAL_INSTRUCTION:
         return "failed", _("Illegal instruction: this build needs a newer processor. Use another machine.")
-    last_words = " ".join(done.stderr.decode(errors="replace").strip().splitlines()[-1:])[:300]
-    message = _("Crashed with code {code}. {output}\nMake the environment anew, as docs/install.md shows.")
-    return "failed", message.format(code=done.returncode, output=last_words)
+    errors = done.stderr.decode(errors="replace")
+    last_words = " ".join(errors.strip().splitlines()[-1:])[:300]
+    crash = _("Crashed with code {code}. {output}", code=done.returncode, output=last_words)
+    return "failed", f"{crash}\n{fix_for(errors)}"

@@ -18,12 +18,14 @@ from importlib.util import find_spec
 from pathlib import Path
 
 from course_utils import runtime
+from course_utils.cli.install.system import check_system, fix_for
 from course_utils.errors import CourseError
 from course_utils.files import cache_folder
-from course_utils.messages import _
+from course_utils.messages import N_, _
 from course_utils.study.workspace import find_workspace
 
 DISTRIBUTION = "mindspore-paddle-course"
+OLDEST_MINDSPORE = (2, 7, 1)  # the oldest that the course is tested on
 SHADOWED = ("datasets", "download", "course_utils", "mindspore", "paddle", "paddlenlp", "tokenizers", "numpy", "random")
 
 
@@ -35,9 +37,14 @@ def _on_ascend_host() -> bool:
     return shutil.which("npu-smi") is not None or runtime.device() == "Ascend"
 
 
+def system() -> str:
+    """The operating system and its version."""
+    return check_system(has_own_mindspore=_on_ascend_host())
+
+
 def python() -> str:
     """The interpreter's version."""
-    found = f"{platform.python_version()}, {platform.system()} {platform.machine()}"
+    found = platform.python_version()
     if not (3, 10) <= sys.version_info[:2] <= (3, 12):
         kind = Caution if _on_ascend_host() and sys.version_info[:2] == (3, 9) else CourseError
         raise kind(_("{found}. The whole course needs Python 3.10 to 3.12: see docs/install.md.", found=found))
@@ -67,23 +74,69 @@ def packages() -> str:
     found = ", ".join(r.name + " " + (installed[r] or _("missing")) for r in wrong)
     if _on_ascend_host():
         raise Caution(_("{found}. On an Ascend host, keep the image's own MindSpore.", found=found))
-    groups = {
-        "": [r for r in wrong if r.name != "paddlenlp"],
-        "--no-deps ": [r for r in wrong if r.name == "paddlenlp"],
-    }
-    fixes = [f"python -m pip install {flag}" + " ".join(f'"{r}"' for r in rs) for flag, rs in groups.items() if rs]
-    raise CourseError(_("{found}. Run: {command}", found=found, command=" && ".join(fixes)))
+    lines = [_("{found}. Run:", found=found)]
+    for requirement in wrong:
+        flags = "--no-deps " if requirement.name == "paddlenlp" else ""
+        lines.append(f'python -m pip install {flags}"{requirement}"')  # not a message
+    raise CourseError("\n".join(lines))
 
 
 def mindspore() -> str:
-    """A product of matrices on the chosen device."""
+    """MindSpore's version, and a product of matrices on the chosen device."""
+    from packaging.version import Version
+
+    version = importlib.import_module("mindspore").__version__
+    if Version(version).release < OLDEST_MINDSPORE:
+        raise CourseError(
+            _(
+                "{version} is too old. Choose an image with MindSpore 2.7.1 or newer, or upgrade it together with "
+                "CANN: see docs/ascend.md.",
+                version=version,
+            )
+        )
     ms = runtime.load_mindspore()
-    ones = ms.ops.ones((2, 3), ms.float32)
+    ones = ms.ops.ones((2, 3), dtype=ms.float32)
     ms.ops.matmul(ones, ones.T).asnumpy()
-    found = f"{ms.__version__}, {runtime.device()}"
+    found = f"{version}, {runtime.device()}"
     if _on_ascend_host() and runtime.device() == "CPU":
         raise Caution(_("{found}. To use this host's card, set COURSE_DEVICE=Ascend.", found=found))
     return found
+
+
+def digits() -> str:
+    """MindSpore reads the digits from this user's cache, whatever its path, as lessons 01 to 04 do."""
+    from course_utils import data
+
+    if _on_ascend_host() and data.scale() == "small" and find_spec("mlxtend") is None:
+        raise Caution(_('Lessons 01 to 04 need them. Run `python -m pip install "mlxtend<0.24"`.'))
+    ms = runtime.load_mindspore()
+    folder = data.digits_folder()
+    try:
+        test_digits = ms.dataset.MnistDataset(str(folder), usage="test", num_parallel_workers=1)
+        count = sum(1 for _row in test_digits.create_tuple_iterator(num_epochs=1, output_numpy=True))
+    except (RuntimeError, ValueError) as error:
+        raise CourseError(
+            _("MindSpore can't read {folder}. Delete it, or set COURSE_HOME to a path in Latin letters.", folder=folder)
+        ) from error
+    return _("MindSpore read {count:,} test digits", count=count)
+
+
+def attention() -> str:
+    """The course's attention, on scores that lie at every distance below the largest, and on masked ones."""
+    import numpy as np
+
+    from course_utils.weights import Config
+    from course_utils.with_mindspore import bert
+
+    ms = runtime.load_mindspore()
+    layer = bert.Attention(Config(vocab_size=1, hidden_size=8, num_attention_heads=1), dropout=0.0)
+    mask = np.linspace(0, -110, 1024, dtype=np.float32)
+    mask[-16:] = bert.MASKED
+    tokens = ms.ops.ones((1, len(mask), 8), dtype=ms.float32)  # all alike, so the mask alone sets the scores apart
+    output = layer(tokens, tokens, tokens, ms.Tensor(mask.reshape(1, 1, 1, -1))).asnumpy()
+    if not np.isfinite(output).all():
+        raise CourseError(_("MindSpore's softmax gives NaN here, so BERT would too. Use Linux, or WSL 2 on Windows."))
+    return _("a masked softmax stays finite")
 
 
 def paddle() -> str:
@@ -101,6 +154,8 @@ def paddle() -> str:
 def jupyter() -> str:
     """JupyterLab and its kernel."""
     importlib.import_module("ipykernel.kernelapp")
+    if find_spec("jupyterlab") is None and _on_ascend_host():
+        raise Caution(_("JupyterLab is not installed. Open the lessons in the platform's own."))
     return f"JupyterLab {importlib.import_module('jupyterlab').__version__}"
 
 
@@ -110,8 +165,9 @@ def cache() -> str:
     try:
         tempfile.TemporaryFile(dir=folder).close()
     except OSError:
-        message = _("{folder} can't be written to. Set COURSE_HOME to a folder that can.")
-        raise CourseError(message.format(folder=cache_folder())) from None
+        raise CourseError(
+            _("{folder} can't be written to. Set COURSE_HOME to a folder that can.", folder=cache_folder())
+        ) from None
     free = shutil.disk_usage(folder).free / 1e9
     found = _("{folder}, {free:.1f} GB free", folder=cache_folder(), free=free)
     if free < 2:
@@ -138,10 +194,8 @@ def model() -> str:
         except CourseError as error:
             raise CourseError(_("{error} Correct COURSE_MODEL, or unset it.", error=error)) from error
     elif _absent(BASE_MODEL):
-        message = _(
-            "Missing or damaged, and lessons {numbers} need it. Run `course setup`, with HF_ENDPOINT if need be."
-        )
-        raise Caution(message.format(numbers=" ".join(lessons_needing_the_model())))
+        numbers = " ".join(lessons_needing_the_model())
+        raise Caution(_("Missing or damaged, and lessons {numbers} need it. Run `course setup`.", numbers=numbers))
     return chosen or BASE_MODEL
 
 
@@ -151,8 +205,8 @@ def datasets() -> str:
 
     scale = data.scale()
     if absent := _absent(*data.CORE_DATASETS):
-        message = _("{names}: missing or damaged. For the full scale, run `course setup`.")
-        raise Caution(message.format(names=", ".join(absent)))
+        names = ", ".join(absent)
+        raise Caution(_("{names}: missing or damaged. For the full scale, run `course setup`.", names=names))
     return _("MNIST and CMRC 2018; lessons run at the {scale} scale", scale=scale)
 
 
@@ -167,16 +221,31 @@ def workspace() -> str:
     return str(root) if root.is_dir() else _("`course start` will make {folder}", folder=root)
 
 
+def sandbox() -> str:
+    """The sandbox of `course grade`."""
+    from course_utils.cli.grading.sandbox import sandbox_command
+
+    try:
+        sandbox_command([])
+    except CourseError as error:
+        raise Caution(_("Only teachers need this.\n{fix}", fix=error)) from error
+    return _("`course grade` can use it")
+
+
 PROBES: dict[str, Callable[[], str]] = {
+    N_("System"): system,
     "Python": python,
-    "Packages": packages,
+    N_("Packages"): packages,
     "MindSpore": mindspore,
+    N_("Attention"): attention,
     "Paddle": paddle,
     "Jupyter": jupyter,
-    "Cache": cache,
-    "Model": model,
-    "Datasets": datasets,
-    "Workspace": workspace,
+    N_("Cache"): cache,
+    N_("Digits"): digits,
+    N_("Model"): model,
+    N_("Datasets"): datasets,
+    N_("Workspace"): workspace,
+    N_("Sandbox"): sandbox,
 }
 
 
@@ -187,8 +256,7 @@ def outcome(name: str) -> tuple[str, str]:
     except CourseError as error:
         return "warning" if isinstance(error, Caution) else "failed", str(error)
     except Exception as error:  # a broken install can raise anything on import
-        advice = _("Mend the packages, or make the environment anew: docs/install.md lists the usual errors.")
-        return "failed", f"{type(error).__name__}: {' '.join(str(error).split())[:300]}\n{advice}"
+        return "failed", f"{type(error).__name__}: {' '.join(str(error).split())[:300]}\n{fix_for(str(error))}"
 
 
 if __name__ == "__main__":

@@ -62,8 +62,9 @@ def get_model() -> str:
         else:
             _fetch(data.BASE_MODEL)
     except CourseError as error:
-        needed = _("Lessons {numbers} need the model; the others run without it.")
-        raise CourseError(f"{error}\n{needed.format(numbers=' '.join(lessons_needing_the_model()))}") from error
+        numbers = " ".join(lessons_needing_the_model())
+        needed = _("Lessons {numbers} need the model; the others run without it.", numbers=numbers)
+        raise CourseError(f"{error}\n{needed}") from error
     return _("ready. PaddleNLP's `from_pretrained` loads it from {folder}", folder=pretrained_folder())
 
 

@@ -9,6 +9,7 @@ from __future__ import annotations
 import hashlib
 import itertools
 import json
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -55,21 +56,30 @@ def _shipped(lang: str) -> Iterator[tuple[Path, bytes]]:
         notebook = clear_outputs(read_notebook(file))
         for cell in notebook.cells:
             if cell.cell_type == "markdown":
-                cell.source = cell.source.replace("](../docs/", "](docs/").replace("](../../docs/", "](../docs/")
+                cell.source = re.sub(r"\]\(\.\./((\.\./)?(docs|data)/)", r"](\1", cell.source)
         yield lessons.edition_folder(lang, Path()) / file.name, (nbformat.writes(notebook) + "\n").encode("utf-8")
     for picture in sorted(lessons.edition_folder(lang).glob("images/*.svg")):
         yield picture.relative_to(lessons.edition_folder()), picture.read_bytes()
     manual = files.bundled("docs")
     for page in sorted(manual.rglob("*.md")):
-        yield "docs" / page.relative_to(manual), page.read_bytes().replace(b"../notebooks/", b"../")
+        # A link to a lesson leads to this language's edition, which may be the only one here.
+        content = re.sub(rb"\.\./notebooks/(zh/)?", b"../zh/" if lang == "zh" else b"../", page.read_bytes())
+        yield "docs" / page.relative_to(manual), content
+    data = files.bundled("data")
+    for file in sorted([*data.rglob("*.md"), *data.glob("*.csv")]):  # what the manual links to
+        yield "data" / file.relative_to(data), file.read_bytes()
 
 
 def _delivered(record: Path) -> dict[str, list[str]]:
     try:
         stored = json.loads(record.read_bytes())
         if stored["format"] > FORMAT:
-            message = _("{folder} was made by a newer version of the course. Upgrade, or choose another --workspace.")
-            raise CourseError(message.format(folder=record.parents[1]))
+            raise CourseError(
+                _(
+                    "{folder} was made by a newer version of the course. Upgrade, or choose another --workspace.",
+                    folder=record.parents[1],
+                )
+            )
         return {name: list(versions) for name, versions in stored["files"].items()}
     except (FileNotFoundError, ValueError, KeyError, TypeError, AttributeError):
         return {}  # without a record, every file that differs from ours counts as the learner's

@@ -52,7 +52,8 @@ def _execute(client: NotebookClient, log: Path) -> str:
             reason = "\n".join([_("The kernel died, perhaps for lack of memory."), *last_words])
         else:
             continue
-        return f"Code cell {count} of {len(cells)}:\n\n{cell.source}\n\n{reason}"
+        heading = _("Code cell {number} of {total}:", number=count, total=len(cells))
+        return f"{heading}\n\n{cell.source}\n\n{reason}"
     return ""
 
 

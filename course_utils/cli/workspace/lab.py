@@ -22,11 +22,13 @@ LOCALES = {"en": "en", "zh": "zh_CN"}
 def lab_command(workspace: Path, lang: str, extra: Sequence[str] = ()) -> list[str]:
     """JupyterLab on loopback, with its usual token, showing the first lesson."""
     first = next(iter(lessons.lesson_files(lang, workspace).values()))
-    defaults = {
+    defaults: dict[tuple[str, ...], str] = {
         ("--ServerApp.ip", "--ip"): "127.0.0.1",
         ("--ServerApp.root_dir", "--notebook-dir"): str(workspace),
         ("--LabApp.default_url",): f"/lab/tree/{quote(first.relative_to(workspace).as_posix())}",
     }
+    if hasattr(os, "geteuid") and os.geteuid() == 0:  # as in most containers, where Jupyter would refuse to start
+        defaults["--ServerApp.allow_root", "--allow-root"] = "True"
     given = {flag.partition("=")[0] for flag in extra}  # Jupyter refuses an option that comes twice
     ours = [f"{names[0]}={value}" for names, value in defaults.items() if given.isdisjoint(names)]
     return [sys.executable, "-m", "jupyterlab", *ours, *extra]
@@ -60,5 +62,5 @@ def open_lab(workspace: Path, lang: str, extra: Sequence[str] = ()) -> int:
     sys.stdout.flush()
     if os.name == "posix":
         os.execve(command[0], command, env)
-    signal.signal(signal.SIGINT, lambda *_: None)  # Windows can't replace a process, so wait beside it
+    signal.signal(signal.SIGINT, lambda *unused: None)  # Windows can't replace a process, so wait beside it
     return subprocess.call(command, env=env)

@@ -16,10 +16,19 @@ from nbformat import v4
 from course_utils.cli import main
 from course_utils.cli.grading import marking, sandbox, submissions, supervisor
 from course_utils.cli.grading.reports import as_text
+from course_utils.errors import CourseError
 from course_utils.exercises.cells import exercise_source, fill_exercises
 from course_utils.exercises.definitions import BUILT_IN, lessons_with_exercises, load_sheet
 
-needs_sandbox = pytest.mark.skipif(not shutil.which("bwrap"), reason="bubblewrap is not installed")
+
+def has_sandbox():
+    try:
+        return bool(sandbox.sandbox_command([]))
+    except CourseError:
+        return False
+
+
+needs_sandbox = pytest.mark.skipif(not has_sandbox(), reason="bubblewrap is missing or blocked: see `course doctor`")
 
 SHEET = """
 from course_utils.exercises import Exercise, Mistake, Question, right, wrong
@@ -264,7 +273,7 @@ def test_without_a_sandbox_grading_is_refused_and_with_the_flag_nothing_is_guard
     monkeypatch.setattr(shutil, "which", lambda name: None)
     assert main(["grade", str(tmp_path), "--out", str(tmp_path / "a.csv")]) == 1
     message = capsys.readouterr().err
-    assert "WSL" in message and "--no-sandbox" in message
+    assert "--no-sandbox" in message
     result = grade(tmp_path, reaching_out(tmp_path, listener), "--no-sandbox")
     assert {result.points(student) for student in GUARDS} == {"011"}  # so it is the sandbox that stops them above
 

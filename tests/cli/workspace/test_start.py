@@ -23,7 +23,7 @@ def test_start_serves_lesson_00_with_a_token_though_nothing_can_be_downloaded(ho
     users.parent.mkdir(parents=True)
     users.write_bytes(b'{"locale": "fr_FR"}')
     env = {**os.environ, "JUPYTER_RUNTIME_DIR": str(runtime), "JUPYTER_CONFIG_DIR": str(tmp_path / "config")}
-    flags = ["--lang", "zh", "--workspace", str(workspace), "--no-browser", "--allow-root", "--port", "0"]
+    flags = ["--lang", "zh", "--workspace", str(workspace), "--no-browser", "--port", "0"]
     with log.open("wb") as stream:
         command = [sys.executable, "-m", "course_utils.cli", "start", *flags]
         lab = subprocess.Popen(command, env=env, stdin=subprocess.DEVNULL, stdout=stream, stderr=stream)
@@ -57,6 +57,15 @@ def test_a_flag_of_the_users_replaces_our_default(ship, tmp_path):
     prepare_workspace(tmp_path / "w", "en")
     command = lab_command(tmp_path / "w", "en", ["--ip", "localhost"])
     assert command[-2:] == ["--ip", "localhost"] and "127.0.0.1" not in " ".join(command)
+
+
+@pytest.mark.parametrize(("user", "flags", "times"), [(0, [], 1), (0, ["--allow-root"], 1), (1000, [], 0)])
+def test_root_needs_no_flag(ship, tmp_path, monkeypatch, user, flags, times):
+    ship("00_a", "a")
+    prepare_workspace(tmp_path / "w", "en")
+    monkeypatch.setattr(os, "geteuid", lambda: user, raising=False)
+    command = lab_command(tmp_path / "w", "en", flags)
+    assert command.count("--ServerApp.allow_root=True") + command.count("--allow-root") == times
 
 
 def test_setup_tries_every_step_and_says_which_lessons_lack_the_model(host, ship, capsys):

@@ -118,7 +118,7 @@ def test_both_editions_share_a_workspace_and_their_links_reach_the_manual(ship, 
         prepare_workspace(tmp_path / "w", lang)
         file = lessons.lesson_file("01", lang, tmp_path / "w")
         page = file.parent / read_notebook(file).cells[0].source.split("(")[1][:-1]
-        assert lessons.language_of(file) == lang and page.read_bytes() == b"[back](../01_a.ipynb)"
+        assert lessons.language_of(file) == lang and (page.parent / page.read_text()[7:-1]).samefile(file)
 
 
 def test_a_newer_workspace_a_file_and_the_course_itself_are_refused(workspace):
