@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import errno
 import hashlib
 import json
 import logging
@@ -12,15 +13,16 @@ import stat
 import sys
 import uuid
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import Any, Union
 
-from course_utils.errors import CourseError
+from course_utils.errors import CourseError, DiskError
 from course_utils.messages import _
 
 PathLike = Union[str, "os.PathLike[str]"]
 MAX_FILE_BYTES = 500 * 2**20
+SPARE_BYTES = 2**20  # a disk with less room counts as full
 
 
 def cache_folder() -> Path:
@@ -51,6 +53,49 @@ def check_input(path: PathLike, limit: int = MAX_FILE_BYTES) -> Path:
     return file
 
 
+def _full(place: PathLike) -> DiskError:
+    return DiskError(_("Can't write {place}: the disk is full. Make room, or choose another place.", place=place))
+
+
+def _means_full(error: BaseException) -> bool:
+    """Libraries written in Rust or C++ pass on only the system's words, or its number: 112 on Windows."""
+    if isinstance(error, OSError) and error.errno:
+        return error.errno in (errno.ENOSPC, errno.EDQUOT)
+    return re.search(r"No space left on device|Disk quota exceeded|os error 112", str(error)) is not None
+
+
+def _free_bytes(folder: PathLike) -> float:
+    usage = shutil.disk_usage(folder)
+    return usage.free if usage.total else float("inf")  # some network drives report no size at all
+
+
+@contextmanager
+def writing(place: PathLike) -> Iterator[None]:
+    """Turn the system's refusal to write into a message that names `place`."""
+    try:
+        yield
+    except OSError as error:
+        if _means_full(error):
+            raise _full(place) from None
+        message = _(
+            "Can't write {place}: {reason}. Choose another place, or close the program that has it open.",
+            place=place,
+            reason=error.strerror,
+        )
+        raise DiskError(message) from None
+
+
+@contextmanager
+def filling(folder: Path, place: PathLike) -> Iterator[None]:
+    """Name `place` if the block fails because the disk of `folder` is full. Any other error stays as it is."""
+    try:
+        yield
+    except Exception as error:
+        if _means_full(error) or _free_bytes(folder) < SPARE_BYTES:  # MindRecord fails without giving a cause
+            raise _full(place) from error
+        raise
+
+
 @contextmanager
 def scratch_folder(parent: PathLike, private: bool = False) -> Iterator[Path]:
     """Yield a new folder inside `parent`, and remove it afterwards.
@@ -70,22 +115,24 @@ def scratch_folder(parent: PathLike, private: bool = False) -> Iterator[Path]:
         shutil.rmtree(folder, ignore_errors=True)
 
 
-def check_writable(path: PathLike) -> Path:
-    """The path of a file or folder that long work will end by writing, once its place is known to allow that."""
+def check_writable(path: PathLike, size: int = 0) -> Path:
+    """The path of a file or folder that long work will end by writing, once its place is known to take `size` bytes."""
     target = Path(path).expanduser()
-    folder = next((parent for parent in target.absolute().parents if parent.exists()), target)
-    try:
-        with scratch_folder(folder):
-            pass
-    except OSError as error:
-        raise CourseError(
+    with writing(target):
+        folder = next((parent for parent in target.absolute().parents if parent.exists()), target)
+        with scratch_folder(folder) as scratch:
+            (scratch / "trial").write_bytes(b"0")  # a quota shows only in this way
+    needed, free = size + SPARE_BYTES, _free_bytes(folder)
+    if free < needed:
+        raise DiskError(
             _(
-                "Can't write {target}, because of {folder}: {reason}. Choose another place.",
-                target=target,
-                folder=folder,
-                reason=error.strerror,
+                "Can't write {place}: it needs {needed:,.0f} MB, and the disk has {free:,.1f} MB free. "
+                "Make room, or choose another place.",
+                place=target,
+                needed=needed / 2**20,
+                free=free / 2**20,
             )
-        ) from None
+        )
     return target
 
 
@@ -116,20 +163,36 @@ def read_json(path: PathLike) -> Any:
 
 
 @contextmanager
+def staging(target: Path) -> Iterator[Path]:
+    """Yield a scratch folder beside `target`. If the disk fills or refuses writing, the error names `target`."""
+    with ExitStack() as cleanup:
+        with writing(target):
+            target.parent.mkdir(parents=True, exist_ok=True)
+            folder = cleanup.enter_context(scratch_folder(target.parent))
+        with filling(folder, target):
+            yield folder
+
+
+@contextmanager
 def replacing(path: PathLike) -> Iterator[Path]:
     """Yield a scratch path, which becomes `path` only if the block ends without an error."""
     target = Path(path)
-    target.parent.mkdir(parents=True, exist_ok=True)
-    with scratch_folder(target.parent) as folder:
+    with staging(target) as folder:
         scratch = folder / target.name
         yield scratch
-        os.replace(scratch, target)
+        with writing(target):
+            os.replace(scratch, target)
+
+
+def json_bytes(content: Any) -> bytes:
+    """Readable UTF-8 JSON."""
+    return (json.dumps(content, ensure_ascii=False, indent=2) + "\n").encode("utf-8")
 
 
 def write_json(path: PathLike, content: Any) -> None:
     """Write readable UTF-8 JSON, all or nothing."""
     with replacing(path) as scratch:
-        scratch.write_text(json.dumps(content, ensure_ascii=False, indent=2) + "\n", encoding="utf-8")
+        scratch.write_bytes(json_bytes(content))
 
 
 def checksum(path: PathLike, algorithm: str = "sha256") -> str:

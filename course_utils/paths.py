@@ -18,7 +18,7 @@ from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
 from course_utils.errors import CourseError
-from course_utils.files import PathLike, scratch_folder
+from course_utils.files import PathLike, filling, scratch_folder, writing
 from course_utils.messages import _
 
 _copies = ExitStack()
@@ -53,7 +53,8 @@ def plain_folder() -> Iterator[Path]:
                 folder = cleanup.enter_context(scratch_folder(os.path.realpath(place), private=True))
             except OSError:
                 continue
-            yield folder
+            with filling(folder, place):
+                yield folder
             return
     raise CourseError(
         _(
@@ -61,6 +62,18 @@ def plain_folder() -> Iterator[Path]:
             "environment variable TMPDIR to it."
         )
     )
+
+
+def copy_into(folder: Path, source: Path) -> None:
+    """Copy a file or folder. Unlike a move, this brings none of its access rights along."""
+    copy = folder / source.name
+    if source.is_dir():
+        copy.mkdir()
+        for part in source.iterdir():
+            copy_into(copy, part)
+    else:
+        with source.open("rb") as original, writing(copy), copy.open("wb") as stream:
+            shutil.copyfileobj(original, stream)
 
 
 def readable(path: PathLike, *companions: PathLike) -> Path:
@@ -72,11 +85,7 @@ def readable(path: PathLike, *companions: PathLike) -> Path:
         return Path(path)
     folder = _copies.enter_context(plain_folder())
     for source in map(Path, (path, *companions)):
-        copy = folder / source.name
-        if not can_read(copy):
+        if not can_read(folder / source.name):
             raise CourseError(_("MindSpore can't open {path} here. Give it a name in Latin letters.", path=source))
-        if source.is_dir():
-            shutil.copytree(source, copy)
-        else:
-            shutil.copyfile(source, copy)
+        copy_into(folder, source)
     return folder / Path(path).name

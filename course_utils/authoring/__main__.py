@@ -9,6 +9,7 @@ from typing import Any
 
 from course_utils.authoring import catalogue, diagrams, editions, pages
 from course_utils.cli import dispatch
+from course_utils.cli.outputs import OutputFolder
 from course_utils.errors import CourseError
 from course_utils.files import replacing
 from course_utils.messages import CATALOGUE, LANGUAGES, _
@@ -68,8 +69,7 @@ def slides(args: argparse.Namespace) -> None:
     file = lessons.lesson_file(args.number, args.lang)
     lang = lessons.language_of(file)
     target = lessons.edition_folder(lang, Path(args.out)) / f"{file.stem}.slides.html"
-    target.parent.mkdir(parents=True, exist_ok=True)
-    target.write_text(make_slides(read_notebook(file), lang), encoding="utf-8")
+    OutputFolder(Path(args.out)).write(target, make_slides(read_notebook(file), lang).encode("utf-8"))
     print(target)
 
 

@@ -13,6 +13,7 @@ from sphinx.cmd.build import build_main
 from sphinx.search.en import SearchEnglish
 
 from course_utils.authoring.formulas import mathml
+from course_utils.cli.outputs import OutputFolder
 from course_utils.errors import CourseError
 from course_utils.messages import _
 
@@ -74,13 +75,18 @@ def build_site(checkout: Path, out: Path) -> Path:
     """Build from the stored outputs and return the front page. A broken link or any other warning is an error."""
     if out.exists() and any(out.iterdir()) and not (out / ".buildinfo").is_file():
         raise CourseError(_("{out} holds other files than a site. Choose a new folder.", out=out))
+    folder = OutputFolder(out)
+    folder.check(out / "index.html")
     with tempfile.TemporaryDirectory() as scratch:
         html = Path(scratch, "html")  # myst-nb writes more folders beside it
         options = ["-q", "-W", "--keep-going", "-c", str(checkout / "docs"), "-d", str(Path(scratch, "trees"))]
         failed = build_main([*options, str(checkout), str(html)])
         if (html / "README.html").is_file():
             shutil.copyfile(html / "README.html", html / "index.html")
-            shutil.copytree(html, out, dirs_exist_ok=True)
+            pages = {out / file.relative_to(html): file for file in html.rglob("*") if file.is_file()}
+            folder.check(*pages)
+            for page, built in pages.items():
+                folder.write(page, built.read_bytes())
     if failed:
         raise CourseError(_("Sphinx found the faults listed above."))
     return out / "index.html"

@@ -6,9 +6,12 @@ import argparse
 from pathlib import Path
 from typing import Any
 
+from course_utils.cli.outputs import OutputFolder
 from course_utils.errors import CourseError
+from course_utils.files import check_writable
 from course_utils.messages import LANGUAGES, _, language, set_language
 from course_utils.study import lessons
+from course_utils.study.notebooks import notebook_bytes, write_notebook
 from course_utils.study.workspace import RECORDS, find_workspace
 
 
@@ -35,15 +38,24 @@ def _save_folder(text: str, workspace: Path | None) -> Path:
         raise CourseError(
             _("Saving to {folder} would replace the shipped lessons with others. Choose another folder.", folder=folder)
         )
-    folder.mkdir(parents=True, exist_ok=True)
     return folder
+
+
+def _copy_of(file: Path, folder: Path) -> Path:
+    return lessons.edition_folder(lessons.language_of(file), folder) / file.name
+
+
+def _store_outputs(file: Path, before: bytes, notebook: Any) -> None:
+    """Put a shipped lesson's outputs into its own file. Only an edit made while it ran could be lost."""
+    if file.read_bytes() != before:
+        raise CourseError(_("{file} was changed while it ran, so it was left as it is. Run it again.", file=file))
+    write_notebook(file, notebook)
 
 
 def run(args: argparse.Namespace) -> int:
     """Run each lesson, go on after a failure, and fail if any did."""
     from course_utils.cli.workspace.execute import run_notebook
     from course_utils.data import scale
-    from course_utils.study.notebooks import write_notebook
 
     set_language(args.lang)
     lang = language()
@@ -53,18 +65,25 @@ def run(args: argparse.Namespace) -> int:
     if not files:
         raise CourseError(_("{root} holds no lessons. `course start` copies them there.", root=root))
     save = _save_folder(args.save, root) if args.save else None
+    in_place = save == lessons.edition_folder().resolve()  # as the maintainers store the shipped lessons' outputs
+    if in_place:
+        check_writable(files[0])
+    elif save:
+        OutputFolder(save).check(*(_copy_of(file, save) for file in files))
     print(_("Scale: {scale}", scale=scale()))
     failed = 0
     for file in files:
         print(f"{file.stem:32}", end="", flush=True)
-        edition = lessons.language_of(file)
-        result = run_notebook(file, edition)
+        before = file.read_bytes()
+        result = run_notebook(file, lessons.language_of(file))
         outcome = _("FAILED") if result.failure else _("passed")
         print(_("{seconds:6.1f} s  {outcome}", seconds=result.seconds, outcome=outcome), flush=True)
         if result.failure:
             failed += 1
             print(f"\n{result.failure}\n", flush=True)
-        if save and not (result.failure and save == lessons.edition_folder().resolve()):
-            write_notebook(lessons.edition_folder(edition, save) / file.name, result.notebook)
+        if in_place and not result.failure:
+            _store_outputs(file, before, result.notebook)
+        elif save and not in_place:
+            OutputFolder(save).write(_copy_of(file, save), notebook_bytes(result.notebook))
     print(_("{passed} of {count} passed.", passed=len(files) - failed, count=len(files)))
     return int(failed > 0)

@@ -5,6 +5,7 @@ from __future__ import annotations
 import argparse
 import json
 import sys
+from pathlib import Path
 from typing import Any
 
 from course_utils.cli.arguments import DATA_HELP, chosen_examples, positive
@@ -58,18 +59,14 @@ def _is_utf8() -> bool:
 
 def evaluate(args: argparse.Namespace) -> None:
     """Print EM and F1, and keep the predictions if asked."""
-    from course_utils import data, load_reader, qa
-    from course_utils.files import check_writable, read_json, write_json
+    from course_utils import load_reader, qa
+    from course_utils.cli.outputs import OutputFolder
+    from course_utils.files import json_bytes
 
     examples = chosen_examples(args.data, args.limit)
-    file = check_writable(args.predictions) if args.predictions else None
-    if file and file.exists():
-        earlier = read_json(file) if file.suffix.lower() == ".json" else None
-        is_data = data.qa_file(args.data).samefile(file)
-        if is_data or not (isinstance(earlier, dict) and all(isinstance(text, str) for text in earlier.values())):
-            raise CourseError(
-                _("{file} exists and is not a predictions file. Choose another name.", file=args.predictions)
-            )
+    file = Path(args.predictions).expanduser() if args.predictions else None
+    if file:
+        OutputFolder(file.parent).check(file)
     labelled = any(example.answers for example in examples)
     if not labelled and not file:
         raise CourseError(
@@ -77,7 +74,7 @@ def evaluate(args: argparse.Namespace) -> None:
         )
     predictions = load_reader(args.reader).predict(examples, progress=sys.stderr.isatty() or len(examples) > 200)
     if file:
-        write_json(file, predictions)
+        OutputFolder(file.parent).write(file, json_bytes(predictions))
     if labelled:
         scores = qa.evaluate(examples, predictions)
         print(json.dumps(vars(scores)) if args.json else scores)

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from course_utils.cli.arguments import positive
+from course_utils.cli.outputs import OutputFolder
 from course_utils.errors import CourseError
 from course_utils.messages import LANGUAGES, _, language, set_language
 
@@ -58,7 +59,7 @@ def grade(args: argparse.Namespace) -> None:
     submissions = read_submissions(folder, leave_out=[own, *vars(outputs).values()])
     if not submissions:
         raise CourseError(_("{folder} holds no submissions.", folder=folder))
-    outputs.feedback.mkdir(parents=True, exist_ok=True)  # better to fail before the work than after it
+    outputs.check(submission.student for submission in submissions)
     grades = grade_all(submissions, sheets, sandbox, args.memory * 2**20)
     write_reports(grades, outputs)
     print(_("Submissions: {count}. Grades: {file}", count=len(submissions), file=outputs.grades))
@@ -78,13 +79,13 @@ def handout(args: argparse.Namespace) -> None:
     from course_utils.exercises.calling import load_frameworks
     from course_utils.exercises.cells import HEADINGS, fill_exercises
     from course_utils.exercises.judging import Trial
-    from course_utils.study.notebooks import write_notebook
+    from course_utils.study.notebooks import notebook_bytes
 
     set_language(args.lang)
     own = Path(args.exercises).expanduser().resolve()
-    files = {Path(args.out).expanduser() / f"exercises_{sheet.lesson}.ipynb": sheet for sheet in _sheets(own)}
-    if existing := next((file for file in files if file.exists()), None):
-        raise CourseError(_("{file} exists already. Remove it, or choose another folder.", file=existing))
+    out = OutputFolder(Path(args.out).expanduser())
+    files = {out.path / f"exercises_{sheet.lesson}.ipynb": sheet for sheet in _sheets(own)}
+    out.check(*files)
     exercises = [exercise for sheet in files.values() for exercise in sheet.exercises]
     load_frameworks([name for exercise in exercises for name in exercise.frameworks])
     for exercise in exercises:
@@ -94,5 +95,5 @@ def handout(args: argparse.Namespace) -> None:
         heading = v4.new_markdown_cell(HEADINGS[LANGUAGES.index(language())])
         notebook = v4.new_notebook(cells=[heading], metadata={"kernelspec": kernel})
         fill_exercises(notebook, sheet.lesson, language(), own)
-        write_notebook(file, notebook)
+        out.write(file, notebook_bytes(notebook))
         print(file)

@@ -66,7 +66,7 @@ def digits_folder() -> Path:
 
     size = scale()
     title, (train, test), contents = {
-        "small": ("a sample of MNIST", SMALL_COUNTS, _small_files),
+        "small": (_("a sample of MNIST"), SMALL_COUNTS, _small_files),
         "full": ("MNIST", FULL_COUNTS, _full_files),
     }[size]
     folder = cache_folder() / "digits" / size

@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
+from itertools import islice
 
 import numpy as np
 from tqdm import tqdm
@@ -18,7 +19,7 @@ from course_utils.qa.decoding import Span, best_spans
 from course_utils.qa.features import naming
 from course_utils.qa.metrics import Scores, evaluate
 from course_utils.qa.tokens import Tokenizer
-from course_utils.qa.windows import Reading, Window, make_windows, pad_windows
+from course_utils.qa.windows import Reading, Window, each_window, make_windows, pad_windows
 
 # input_ids and token_type_ids (batch, width) -> start and end logits (batch, width)
 LogitsFunction = Callable[[np.ndarray, np.ndarray], tuple[np.ndarray, np.ndarray]]
@@ -86,8 +87,8 @@ class Reader:
     def ask(self, document: str, question: str) -> Answer:
         """The best answer to one question."""
         check_texts(document, question)
-        windows = make_windows(self.tokenizer, self.tokenizer(question), self.tokenizer(document), self.reading)
-        return self._answers([windows], progress=False)[0]
+        windows = each_window(self.tokenizer, self.tokenizer(question), self.tokenizer(document), self.reading)
+        return self._answer(document, self._spans(windows))
 
     def answer_all(self, examples: Sequence[Example], progress: bool = False) -> list[Answer]:
         """An answer for each example, in order."""
@@ -107,20 +108,25 @@ class Reader:
         """EM and F1 on labelled examples."""
         return evaluate(examples, self.predict(examples, progress))
 
+    def _spans(self, windows: Iterator[Window]) -> Iterator[Span]:
+        """The best span of each window."""
+        while batch := list(islice(windows, self.batch_size)):
+            logits = self.logits(*pad_windows(batch, self.tokenizer.pad_id))
+            for window, starts, ends in zip(batch, *logits):
+                yield best_spans(window, starts, ends, 1, self.reading.max_answer, self.reading.brevity)[0]
+
+    def _answer(self, document: str, candidates: Iterable[Span]) -> Answer:
+        best = max(candidates, key=lambda span: span.logit)
+        start, end, score = best.start, best.end, best.probability
+        around = _sentence(document, start, end)
+        return Answer(document[start:end], start, end, score, score < self.doubt_below, *around)
+
     def _answers(self, groups: list[list[Window]], progress: bool) -> list[Answer]:
         # Longest first, so that a batch needs almost no padding.
         queue = sorted(((i, w) for i, group in enumerate(groups) for w in group), key=lambda item: -len(item[1]))
-        spans: list[list[Span]] = [[] for _group in groups]
-        batch_starts = range(0, len(queue), self.batch_size)
-        for at in tqdm(batch_starts, desc=_("Reading"), unit=_("batch"), disable=not progress):
-            owners, windows = zip(*queue[at : at + self.batch_size])
-            logits = self.logits(*pad_windows(windows, self.tokenizer.pad_id))
-            for owner, window, starts, ends in zip(owners, windows, *logits):
-                spans[owner] += best_spans(window, starts, ends, 1, self.reading.max_answer, self.reading.brevity)
-        answers = []
-        for group, candidates in zip(groups, spans):
-            document, best = group[0].passage.text, max(candidates, key=lambda span: span.logit)
-            start, end, score = best.start, best.end, best.probability
-            around = _sentence(document, start, end)
-            answers.append(Answer(document[start:end], start, end, score, score < self.doubt_below, *around))
-        return answers
+        found = self._spans(window for _owner, window in queue)
+        spans: list[list[Span]] = [[] for _unused in groups]
+        for at, span in enumerate(tqdm(found, _("Reading"), len(queue), unit=_("window"), disable=not progress)):
+            owner = queue[at][0]
+            spans[owner].append(span)
+        return [self._answer(group[0].passage.text, candidates) for group, candidates in zip(groups, spans)]

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -66,11 +66,17 @@ def token_span(passage: Tokens, start: int, end: int) -> tuple[int, int]:
     return int(passage.offsets[:, 1].searchsorted(start, side="right")), int(passage.offsets[:, 0].searchsorted(end))
 
 
+def _among(items: np.ndarray, wanted: np.ndarray) -> np.ndarray:
+    """Whether each item is wanted. It goes part by part, as `lookup` makes several arrays as long as its input."""
+    parts = np.array_split(items, len(items) // 2**16 + 1)
+    return np.concatenate([lookup(part, wanted) >= 0 for part in parts])
+
+
 def match_types(question: Tokens, passage: Tokens) -> np.ndarray:
     """(passage tokens,) SHARED_PAIR, SHARED_TOKEN or plain PASSAGE."""
-    types = np.where(lookup(passage.keys, question.keys) >= 0, SHARED_TOKEN, PASSAGE)
-    pairs = np.flatnonzero(lookup(passage.pairs, question.pairs) >= 0)
-    types[pairs] = types[pairs + 1] = SHARED_PAIR
+    types = np.where(_among(passage.keys, question.keys), SHARED_TOKEN, PASSAGE)
+    pairs = _among(passage.pairs, question.pairs)
+    types[:-1][pairs] = types[1:][pairs] = SHARED_PAIR
     return types
 
 
@@ -102,7 +108,20 @@ def make_windows(
     drop: tuple[int, int] | None = None,
 ) -> list[Window]:
     """The windows for one question. For training, packing can `keep` or `drop` the sentences at a character range."""
+    return list(each_window(tokenizer, question, passage, reading, keep, drop))
+
+
+def each_window(
+    tokenizer: Tokenizer,
+    question: Tokens,
+    passage: Tokens,
+    reading: Reading,
+    keep: tuple[int, int] | None = None,
+    drop: tuple[int, int] | None = None,
+) -> Iterator[Window]:
+    """Those windows one at a time, since all of a long document's would fill the memory."""
     room = _room(question, passage, reading.length)
+    parts: Iterable[np.ndarray]
     if reading.packed:
         bounds = sentence_bounds(passage, min(LONGEST_SENTENCE, room))
         scores = sentence_scores(question, passage, bounds)
@@ -114,19 +133,17 @@ def make_windows(
     else:
         step = min(reading.stride, max(room // 2, 1))  # windows always overlap, or an answer on an edge would be lost
         starts = range(0, max(len(passage) - room, 0) + step, step)
-        parts = [np.arange(start, min(start + room, len(passage))) for start in starts]
+        parts = (np.arange(start, min(start + room, len(passage))) for start in starts)
     types = match_types(question, passage) if reading.match_types else np.full(len(passage), PASSAGE)
     head = np.concatenate([[tokenizer.cls_id], question.ids, [tokenizer.sep_id]])
-    return [
-        Window(
+    for part in parts:
+        yield Window(
             input_ids=np.concatenate([head, passage.ids[part], [tokenizer.sep_id]]),
             token_type_ids=np.concatenate([np.full(len(head), QUESTION), types[part], [PASSAGE]]),
             first=len(head),
             positions=part,
             passage=passage,
         )
-        for part in parts
-    ]
 
 
 def pad_windows(windows: Sequence[Window], pad_id: int = 0, width: int | None = None) -> tuple[np.ndarray, np.ndarray]:

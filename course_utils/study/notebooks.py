@@ -43,12 +43,17 @@ def read_notebook(file: Path) -> Any:
         raise CourseError(_("{file} is damaged, or is not a notebook.", file=file)) from None
 
 
-def write_notebook(file: Path, notebook: Any) -> None:
-    """Write a notebook as Jupyter does, all or nothing."""
+def notebook_bytes(notebook: Any) -> bytes:
+    """A notebook's file, as Jupyter writes it."""
     import nbformat
 
+    return (nbformat.writes(notebook) + "\n").encode("utf-8")
+
+
+def write_notebook(file: Path, notebook: Any) -> None:
+    """Write a notebook, all or nothing."""
     with replacing(file) as scratch:
-        scratch.write_bytes((nbformat.writes(notebook) + "\n").encode("utf-8"))
+        scratch.write_bytes(notebook_bytes(notebook))
 
 
 def clear_outputs(notebook: Any) -> Any:

@@ -13,7 +13,7 @@ from filelock import FileLock, Timeout
 
 from course_utils.data import Example
 from course_utils.errors import CourseError
-from course_utils.files import read_json, write_json
+from course_utils.files import read_json, write_json, writing
 from course_utils.messages import _
 from course_utils.qa import Recipe
 from course_utils.weights import Base, SavedReader, open_reader
@@ -82,7 +82,8 @@ class RunFolder:
     def claimed(self) -> Iterator[None]:
         """Hold the folder for this process, and tidy it once the block has ended well."""
         unfinished = self.path / UNFINISHED
-        unfinished.mkdir(parents=True, exist_ok=True)
+        with writing(self.path):
+            unfinished.mkdir(parents=True, exist_ok=True)
         try:
             with FileLock(unfinished / "lock", timeout=0):
                 self.finished_reader()  # check again, now that no other run can begin here

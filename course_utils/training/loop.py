@@ -18,7 +18,7 @@ from safetensors.numpy import save_file
 
 from course_utils.data import Example
 from course_utils.errors import CourseError
-from course_utils.files import PathLike, replacing
+from course_utils.files import PathLike, check_writable, replacing
 from course_utils.messages import _
 from course_utils.qa import Feature, Recipe, Tokenizer, make_features
 from course_utils.training.folder import RunFolder, run_identity
@@ -83,6 +83,8 @@ def train(
     with folder.claimed() if trainer.writes else nullcontext():
         state = read_arrays(folder.state_file) if folder.state_file.exists() else lora_pairs
         trainer.restore(state)
+        if trainer.writes:
+            _check_room(folder, trainer.state())
         steps_done, seconds_spent = state.get("progress", np.zeros(2)).tolist()
         last_saved = time.monotonic()
         began = last_saved - seconds_spent
@@ -117,6 +119,12 @@ def train(
         if trainer.writes:
             reader.save(folder.path)
     return open_reader(folder.path) if trainer.writes else reader
+
+
+def _check_room(folder: RunFolder, state: Arrays) -> None:
+    """A new state is written before the last one goes, so there must be room for two."""
+    size = sum(array.nbytes for array in state.values())
+    check_writable(folder.state_file, size if folder.state_file.exists() else 2 * size)
 
 
 def _starting_point(start: Base | SavedReader, recipe: Recipe) -> tuple[SavedReader, Checkpoint, Arrays]:

@@ -14,7 +14,7 @@ from safetensors.numpy import save_file
 
 from course_utils import data
 from course_utils.errors import CourseError
-from course_utils.files import cache_folder, replacing, write_json
+from course_utils.files import cache_folder, check_writable, replacing, write_json
 from course_utils.messages import _
 from course_utils.weights.checkpoint import Checkpoint
 from course_utils.weights.folders import load_checkpoint
@@ -25,13 +25,16 @@ def pretrained_folder() -> Path:
     folder = cache_folder() / "models" / f"{_source_name()}-paddlenlp"
     if folder.is_dir():  # it only gets its name once it is complete
         return folder
+    check_writable(folder)
     folder.parent.mkdir(parents=True, exist_ok=True)
     with FileLock(folder.parent / "paddlenlp.lock"):
         if not folder.is_dir():  # another process may have written it while this one waited
             for abandoned in folder.parent.glob(".partial-*"):
                 shutil.rmtree(abandoned)
+            checkpoint = load_checkpoint()
+            check_writable(folder, sum(array.nbytes for array in checkpoint.arrays.values()))
             with replacing(folder) as scratch:
-                _write(load_checkpoint(), scratch)
+                _write(checkpoint, scratch)
     return folder
 
 

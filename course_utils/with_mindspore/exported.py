@@ -3,21 +3,21 @@
 from __future__ import annotations
 
 import re
-import shutil
-from contextlib import ExitStack
+from contextlib import ExitStack, nullcontext
 from dataclasses import asdict
-from pathlib import Path
+from pathlib import Path, PureWindowsPath
 from types import SimpleNamespace
 from typing import Any
 
 import mindspore as ms
 import numpy as np
+from mindspore.train.mind_ir_pb2 import ModelProto
 from safetensors.numpy import load, save
 
 from course_utils.errors import CourseError
 from course_utils.files import PathLike, checksum, read_json, write_json
 from course_utils.messages import _
-from course_utils.paths import plain_folder, readable
+from course_utils.paths import copy_into, is_plain, plain_folder, readable
 from course_utils.qa import Reading
 from course_utils.weights import Arrays, Checkpoint, Config
 from course_utils.weights.parity import PILED_UP, TOLERANCE, Check, Report, measure
@@ -35,16 +35,26 @@ CONFIG, VOCABULARY, WEIGHTS, PROOF, REPORT = (
 INPUTS = ("input_ids", "token_type_ids")
 
 
+def _make_movable(graph_file: Path) -> None:
+    """A graph above 1 GB notes where its weights lie. On Windows that is an absolute path, which a move would break."""
+    graph = ModelProto.FromString(graph_file.read_bytes())
+    for parameter in graph.graph.parameter:
+        if location := parameter.external_data.location:
+            parameter.external_data.location = f"model_variables/{PureWindowsPath(location).name}"
+    graph_file.chmod(0o600)
+    graph_file.write_bytes(graph.SerializeToString())
+
+
 def _export_mindir(cell: ms.nn.Cell, folder: Path) -> None:
     """For any batch size and width."""
     inputs = [ms.Tensor(shape=[None, None], dtype=ms.int64) for _unused in INPUTS]
-    with plain_folder() as plain:
-        ms.export(cell, *inputs, file_name=str(plain / "model"), file_format="MINDIR")
-        for file in plain.rglob("*"):
-            if file.is_file():
-                copy = folder / file.relative_to(plain)
-                copy.parent.mkdir(exist_ok=True)
-                shutil.copyfile(file, copy)  # a move would bring the private folder's access rights along
+    with nullcontext(folder) if is_plain(folder) else plain_folder() as plain:
+        ms.export(cell, *inputs, file_name=str(plain.resolve() / "model"), file_format="MINDIR")
+        if plain != folder:
+            for part in plain.iterdir():
+                copy_into(folder, part)
+    if (folder / "model_graph.mindir").exists():
+        _make_movable(folder / "model_graph.mindir")
 
 
 def write_exported(folder: Path, model: SavedModel, cell: ms.nn.Cell, proof: Arrays, made_with: dict[str, str]) -> None:

@@ -13,14 +13,15 @@ from pathlib import Path
 from typing import Any, Union
 
 import numpy as np
-from mindspore.dataset import MindDataset
+from mindspore.dataset import Dataset, MindDataset
 from mindspore.mindrecord import FileWriter
 from mindspore.mindrecord.common.exceptions import MindRecordException, ParamValueError
 
 from course_utils.errors import CourseError
-from course_utils.files import PathLike, scratch_folder
+from course_utils.files import PathLike, staging
 from course_utils.messages import _
-from course_utils.paths import can_read, plain_folder, readable
+from course_utils.paths import can_read, copy_into, plain_folder, readable
+from course_utils.with_mindspore.record_files import checked_files
 
 Schema = dict[str, dict[str, Any]]  # MindRecord's own: {"token_ids": {"type": "int32", "shape": [-1]}, ...}
 Batch = Union[Mapping[str, Any], Sequence[Any]]  # its columns, by name or in order; each has one entry a sample
@@ -30,23 +31,21 @@ def _cast(value: Any, field: dict[str, Any]) -> Any:
     """One sample's value as the field wants it. Nothing may be lost on the way, except a float's last digits."""
     if kind := {"string": str, "bytes": bytes}.get(field["type"]):
         if not isinstance(value, kind):
-            raise ValueError(_("it is {kind}, not {type}", kind=type(value).__name__, type=field["type"]))
+            raise ValueError(_("It is {kind}, not {type}.", kind=type(value).__name__, type=field["type"]))
         return kind(value)
     given = np.asarray(value)
     if given.dtype.kind not in "biuf" or not given.size:
         raise ValueError(
-            _("it holds something other than numbers") if given.size else _("MindRecord can't store an empty array")
+            _("It holds something other than numbers.") if given.size else _("MindRecord can't store an empty array.")
         )
     with np.errstate(invalid="ignore", over="ignore"):
         array = given.astype(field["type"])
     if not (array == given if array.dtype.kind == "i" else np.isfinite(array) == np.isfinite(given)).all():
-        raise ValueError(_("{type} can't hold its values", type=field["type"]))
+        raise ValueError(_("{type} can't hold its values.", type=field["type"]))
     if "shape" not in field:
         return array.item()
     if array.squeeze().ndim > len(field["shape"]):
-        raise ValueError(
-            _("its shape {shape} would be flattened to {shape2}", shape=array.shape, shape2=field["shape"])
-        )
+        raise ValueError(_("Its shape {shape} would be flattened to {flat}.", shape=array.shape, flat=field["shape"]))
     return array.reshape(field["shape"])
 
 
@@ -65,18 +64,18 @@ def _rows(batches: Iterable[Batch], schema: Schema, fields: Sequence[str] | None
         if missing := [name for name in schema if name not in batch]:
             raise CourseError(
                 _(
-                    "Batch {number} lacks {names}. It has {names2}.",
+                    "Batch {number} lacks {names}. It has {present}.",
                     number=number,
                     names=", ".join(missing),
-                    names2=", ".join(batch),
+                    present=", ".join(batch),
                 )
             )
         if single := [name for name in schema if np.isscalar(batch[name]) or not np.iterable(batch[name])]:
             raise CourseError(
                 _(
-                    "Batch {number}: {single} is a single value, but needs one entry for each sample.",
+                    "Batch {number}: {name} is a single value, but needs one entry for each sample.",
                     number=number,
-                    single=single[0],
+                    name=single[0],
                 )
             )
         sizes = {name: len(batch[name]) for name in schema}
@@ -96,7 +95,7 @@ def _rows(batches: Iterable[Batch], schema: Schema, fields: Sequence[str] | None
                 except ValueError as error:
                     raise CourseError(
                         _(
-                            "Batch {number}, sample {index}, {name}: {error}.",
+                            "Batch {number}, sample {index}, {name}: {error}",
                             number=number,
                             index=index + 1,
                             name=name,
@@ -107,20 +106,21 @@ def _rows(batches: Iterable[Batch], schema: Schema, fields: Sequence[str] | None
 
 
 def _opens_in_place(file: Path) -> bool:
-    """MindRecord, unlike the rest of MindSpore, respells a path for Chinese Windows. That saves copying large files."""
-    return can_read(file) or (sys.platform == "win32" and locale.getpreferredencoding() == "cp936")
+    """On Chinese Windows MindRecord respells a path's folders, though not the name. That saves copying large files."""
+    if sys.platform == "win32" and locale.getpreferredencoding() == "cp936":
+        return file.name.isascii()
+    return can_read(file)
 
 
-def read_records(path: PathLike, columns: Sequence[str] | None = None, shuffle: bool = False) -> MindDataset:
+def read_records(path: PathLike, columns: Sequence[str] | None = None, shuffle: bool = False) -> Dataset:
     """The file's rows, one sample each, in the order written. Name `columns` to fix their order."""
     file = Path(path).expanduser()
-    if missing := [name for name in (file, Path(f"{file}.db")) if not name.is_file()]:
-        raise CourseError(
-            _("There is no file {missing}. A MindRecord file needs its .db index beside it.", missing=missing[0])
-        )
+    files = checked_files(file)
     if not _opens_in_place(file):
-        file = readable(file, f"{file}.db")
-    return MindDataset(str(file), list(columns) if columns else None, num_parallel_workers=1, shuffle=shuffle)
+        file = readable(*files)
+    rows = MindDataset(str(file), num_parallel_workers=1, shuffle=shuffle)
+    # Given `columns`, MindDataset would take labels from the index, which may have been made for other rows.
+    return rows.project(list(columns)) if columns else rows
 
 
 def _write(file: Path, rows: Iterator[dict[str, Any]], schema: Schema, chunk_size: int) -> int:
@@ -174,16 +174,15 @@ def write_records(
     if target.is_dir():
         raise CourseError(
             _(
-                "{target} is a folder. Name a file, such as {target2}.",
+                "{target} is a folder. Name a file, such as {example}.",
                 target=target,
-                target2=target / "train.mindrecord",
+                example=target / "train.mindrecord",
             )
         )
     if chunk_size < 1:
         raise CourseError(_("A chunk must hold at least one row."))
-    target.parent.mkdir(parents=True, exist_ok=True)
     # The scratch file has the final name, in another folder: the index remembers the name, so it can't be changed.
-    with scratch_folder(target.parent) as beside, ExitStack() as cleanup:
+    with staging(target) as beside, ExitStack() as cleanup:
         folder = beside if _opens_in_place(target) else cleanup.enter_context(plain_folder())
         new = folder / target.name
         if not _opens_in_place(new):
@@ -200,6 +199,6 @@ def write_records(
             )
         if folder != beside:
             for file in folder.iterdir():
-                shutil.copyfile(file, beside / file.name)
+                copy_into(beside, file)
         _publish(beside / target.name, target)
     return count

@@ -45,9 +45,9 @@ def test_evaluate_writes_predictions_but_never_over_other_files(reader, tmp_path
     for _ in range(2):
         assert main(command) == 0
         assert json.loads(capsys.readouterr().out)["count"] == len(json.loads(file.read_text(encoding="utf-8"))) == 5
-    file.write_text('{"data": []}')
+    file.write_text('{"theme": "dark"}')
     assert main(command) == 1
-    assert file.read_text() == '{"data": []}'
+    assert file.read_text() == '{"theme": "dark"}'
 
 
 @pytest.mark.parametrize(
@@ -69,7 +69,7 @@ def test_a_mistake_gets_a_message_and_leaves_nothing(frameworks, command, messag
 
 
 @pytest.mark.parametrize(
-    ("place", "message"), [("folder", "not a predictions file"), ("file/new/answers.json", "Can't write")]
+    ("place", "message"), [("folder", "did not write it"), ("file/new/answers.json", "Can't write")]
 )
 def test_a_wrong_place_for_predictions_is_told_before_the_reader_is_opened(place, message, tmp_path, capsys):
     (tmp_path / "folder").mkdir()

@@ -1,4 +1,7 @@
 import os
+import shutil
+import sys
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -50,7 +53,8 @@ def test_text_numbers_and_matrices_survive(records, tmp_path):
 
 
 def test_a_second_run_replaces_the_first_in_a_new_folder_with_a_chinese_name(records, tmp_path):
-    path = tmp_path / "新 文件夹" / "训练 集.mindrecord"
+    name = "train set" if sys.platform == "win32" else "训练 集"
+    path = tmp_path / "新 文件夹" / f"{name}.mindrecord"
     records.write_records(path, [GOOD, GOOD], SCHEMA)
     records.write_records(path, [GOOD], SCHEMA)
     assert column(records, path) == GOOD["ids"]
@@ -135,3 +139,70 @@ def test_a_folder_or_a_missing_index_is_named(records, tmp_path):
     (tmp_path / "a").touch()
     with pytest.raises(CourseError, match=r"a\.db"):
         records.read_records(tmp_path / "a")
+
+
+def write_labelled(records, folder, rows, name="a.mindrecord"):
+    """Each row's label is its first id."""
+    schema = {"ids": {"type": "int32", "shape": [-1]}, "label": {"type": "int32"}}
+    records.write_records(folder / name, [{"ids": rows, "label": [row[0] for row in rows]}], schema)
+    return folder / name
+
+
+@pytest.mark.parametrize("carry", [shutil.copy, shutil.move])
+def test_a_file_is_read_in_another_folder_but_refused_under_another_name(records, tmp_path, carry):
+    file = write_labelled(records, tmp_path, [[1], [2, 2]])
+    (tmp_path / "别 处").mkdir()
+    for suffix in ("", ".db"):
+        shutil.copy(f"{file}{suffix}", tmp_path / f"old.mindrecord{suffix}")
+        carry(f"{file}{suffix}", tmp_path / "别 处")
+    write_labelled(records, tmp_path, [[7], [8, 8]])
+    assert column(records, tmp_path / "别 处" / file.name) == [[1], [2, 2]]
+    with pytest.raises(CourseError, match=r"written as a\.mindrecord"):
+        records.read_records(tmp_path / "old.mindrecord")
+
+
+@pytest.mark.parametrize(
+    ("rows", "name"),
+    [([[1]], "a.mindrecord"), ([[2, 2], [1]], "a.mindrecord"), ([[1], [2, 2]], "b.mindrecord")],
+    ids=["fewer rows", "another order", "another name"],
+)
+def test_another_files_index_is_refused(records, tmp_path, rows, name):
+    file = write_labelled(records, tmp_path, [[1], [2, 2]])
+    shutil.copy(f"{write_labelled(records, tmp_path / 'other', rows, name)}.db", f"{file}.db")
+    with pytest.raises(CourseError, match="is not the index"):
+        records.read_records(file)
+
+
+def test_labels_come_from_the_file_even_if_another_index_fits_it(records, tmp_path):
+    file = write_labelled(records, tmp_path, [[1], [2]])
+    shutil.copy(f"{write_labelled(records, tmp_path / 'other', [[7], [8]])}.db", f"{file}.db")
+    assert column(records, file, "label") == [1, 2]
+
+
+@pytest.mark.parametrize(("suffix", "size"), [("", 0), ("", 100), ("", 2**20), (".db", 0), (".db", 100)])
+def test_a_file_or_index_that_is_cut_off_is_refused(records, tmp_path, suffix, size):
+    file = write_labelled(records, tmp_path, [[1], [2, 2]])
+    os.chmod(f"{file}{suffix}", 0o600)
+    os.truncate(f"{file}{suffix}", size)
+    with pytest.raises(CourseError, match="damaged"):
+        records.read_records(file)
+
+
+@pytest.mark.parametrize(
+    "schema", [{"x": {"type": "int32"}}, {"x": {"type": "float32", "shape": [-1]}}], ids=["no array", "only an array"]
+)
+def test_a_set_of_shards_from_mindspores_own_writer_is_read_whole(records, tmp_path, schema):
+    writer = records.FileWriter(str(tmp_path / "a"), shard_num=2)
+    writer.add_schema(schema)
+    writer.write_raw_data([{"x": np.float32([x]) if "shape" in schema["x"] else x} for x in range(5)])
+    writer.commit()
+    del writer
+    assert np.ravel(column(records, tmp_path / "a1", "x")).tolist() == [0, 1, 2, 3, 4]
+
+
+def test_on_chinese_windows_a_chinese_file_name_is_refused_before_anything_is_written(records, tmp_path, monkeypatch):
+    monkeypatch.setattr(records, "sys", SimpleNamespace(platform="win32"))
+    monkeypatch.setattr(records, "locale", SimpleNamespace(getpreferredencoding=lambda: "cp936"))
+    with pytest.raises(CourseError, match="Latin letters"):
+        records.write_records(tmp_path / "训练.mindrecord", [GOOD], SCHEMA)
+    assert not list(tmp_path.iterdir())

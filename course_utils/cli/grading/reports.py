@@ -3,19 +3,20 @@
 from __future__ import annotations
 
 import csv
+import io
+import os
 import re
 import unicodedata
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from itertools import groupby
 from pathlib import Path
 
 from course_utils.cli.grading.marking import Grade
+from course_utils.cli.outputs import OutputFolder
 from course_utils.errors import CourseError
 from course_utils.exercises.judging import FAILED, NOT_ATTEMPTED, PASSED, Verdict
-from course_utils.files import read_text, replacing
-from course_utils.messages import LANGUAGES, N_, _, translate
+from course_utils.messages import N_, _
 
 GRADE_COLUMNS = (N_("student"), N_("lesson"), N_("score"), N_("out of"), N_("file"), N_("problems"))
 SUMMARY_COLUMNS = (N_("exercise"), N_("passed"), N_("failed"), N_("not attempted"), N_("most common hint"))
@@ -31,15 +32,25 @@ class Outputs:
 
     @classmethod
     def beside(cls, file: Path) -> Outputs:
-        """The places for `file`, unless writing there would destroy something other than earlier grades."""
+        """The places for `file`."""
         if file.suffix.lower() != ".csv":
             raise CourseError(_("--out must name a .csv file, such as grades.csv."))
-        outputs = cls(file, file.with_name(f"{file.stem}-summary.csv"), file.with_name(f"{file.stem}-feedback"))
-        for path, columns in ((outputs.grades, GRADE_COLUMNS), (outputs.summary, SUMMARY_COLUMNS)):
-            headers = tuple(",".join(translate(column, lang) for column in columns) for lang in LANGUAGES)
-            if path.exists() and path.stat().st_size and not read_text(path).startswith(headers):
-                raise CourseError(_("{file} exists and holds something else. Choose another name.", file=path))
-        return outputs
+        return cls(file, file.with_name(f"{file.stem}-summary.csv"), file.with_name(f"{file.stem}-feedback"))
+
+    def feedback_files(self, students: Iterable[str]) -> dict[str, Path]:
+        """A file for each student, under a name that every system takes and tells from the others."""
+        files = {}
+        used: Counter[str] = Counter()
+        for student in dict.fromkeys(students):
+            stem = re.sub(r'[<>:"/\\|?*\n]', "_", _printable(student))[:60]
+            used[stem.casefold()] += 1
+            repeat = f"~{used[stem.casefold()]}" if used[stem.casefold()] > 1 else ""
+            files[student] = self.feedback / f"{stem}{repeat}.txt"
+        return files
+
+    def check(self, students: Iterable[str]) -> None:
+        """Refuse if a report can't be written, or would replace something that a teacher has changed."""
+        OutputFolder(self.grades.parent).check(self.grades, self.summary, *self.feedback_files(students).values())
 
 
 def _printable(text: str) -> str:
@@ -54,10 +65,10 @@ def as_text(text: str) -> str:
     return f"'{text}" if seen.startswith(("=", "+", "-", "@")) or is_altered else text
 
 
-def _write_csv(file: Path, rows: Iterable[Sequence[str | int]]) -> None:
-    # Without the byte-order mark, Chinese Excel reads the file as GBK.
-    with replacing(file) as scratch, scratch.open("w", encoding="utf-8-sig", newline="") as stream:
-        csv.writer(stream).writerows([as_text(cell) if isinstance(cell, str) else cell for cell in row] for row in rows)
+def _csv(rows: Iterable[Sequence[str | int]]) -> bytes:
+    text = io.StringIO(newline="")
+    csv.writer(text).writerows([as_text(cell) if isinstance(cell, str) else cell for cell in row] for row in rows)
+    return text.getvalue().encode("utf-8-sig")  # without the byte-order mark, Chinese Excel reads the file as GBK
 
 
 def _advice(verdict: Verdict) -> str:
@@ -105,12 +116,11 @@ def write_reports(grades: Sequence[Grade], outputs: Outputs) -> None:
         points = [int(g.verdicts[name].status == PASSED) if lesson == g.lesson else "" for lesson, name in keys]
         lesson, count = (g.lesson.lstrip("0") or 0, len(g.verdicts)) if g.lesson else ("", "")
         rows.append([g.student, lesson, g.score, count, g.file, " ".join(g.problems), *points])
-    _write_csv(outputs.grades, rows)
-    _write_csv(outputs.summary, [list(map(_, SUMMARY_COLUMNS)), *summarise(grades)])
-    used: Counter[str] = Counter()
-    for student, theirs in groupby(grades, lambda grade: grade.student):
-        stem = re.sub(r'[<>:"/\\|?*\n]', "_", _printable(student))[:60]
-        used[stem.casefold()] += 1
-        repeat = f"~{used[stem.casefold()]}" if used[stem.casefold()] > 1 else ""
-        with replacing(outputs.feedback / f"{stem}{repeat}.txt") as scratch:
-            scratch.write_text(_feedback(student, theirs), encoding="utf-8-sig")
+    students = [grade.student for grade in grades]
+    outputs.check(students)  # again, as grading takes a while: the reports change together or not at all
+    folder = OutputFolder(outputs.grades.parent)
+    folder.write(outputs.grades, _csv(rows))
+    folder.write(outputs.summary, _csv([list(map(_, SUMMARY_COLUMNS)), *summarise(grades)]))
+    for student, file in outputs.feedback_files(students).items():
+        theirs = [grade for grade in grades if grade.student == student]
+        folder.write(file, _feedback(student, theirs).replace("\n", os.linesep).encode("utf-8-sig"))

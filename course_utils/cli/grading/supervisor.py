@@ -25,6 +25,7 @@ from course_utils.study.jobs import kill_trees
 
 CRASHED = "crashed"
 STARTUP_SECONDS = 300
+PYTHON_SECONDS = 1  # where each job starts a Python of its own, that time is not the student's
 FRAMEWORK_BYTES, FRAMEWORK_SECONDS = 2**30, 5  # allowances where each job has to load the frameworks itself
 
 
@@ -75,7 +76,7 @@ class Supervisor:
                 return worker.supervise(
                     lambda: process.poll() is None,
                     lambda: [root, *root.children(recursive=True)],
-                    seconds + loads * FRAMEWORK_SECONDS,
+                    seconds + PYTHON_SECONDS + loads * FRAMEWORK_SECONDS,
                     lambda: self.setup.memory,
                     loads * FRAMEWORK_BYTES,
                 )

@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 import tempfile
 import time
+import warnings
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -64,6 +65,8 @@ def run_notebook(file: Path, lang: str = "en") -> Execution:
     manager = AsyncKernelManager(kernel_name="python3", kernel_spec_manager=KernelSpecManager(kernel_dirs=[]))
     client = NotebookClient(notebook, km=manager, record_timing=False, startup_timeout=300, iopub_timeout=60)
     env = child_environment(COURSE_PROGRESS="off", COURSE_LANG=lang)
+    # On Windows zmq says that it starts a thread of its own, which is harmless.
+    warnings.filterwarnings("ignore", "Proactor event loop", RuntimeWarning)  # not a message
     started = time.perf_counter()
     with tempfile.TemporaryDirectory(prefix="course-run-") as scratch:
         folder, log = Path(scratch, "work"), Path(scratch, "kernel.log")

@@ -46,6 +46,13 @@ QUESTIONS = [Question("even", "Which is even?", [wrong("1", "1 is odd."), right(
 DOUBLE, ADD_TWO, CHOICE = "def double(x):\n    return 2 * x", "def add_two(x):\n    return x + 2", 'even = "B"'
 
 
+@pytest.fixture(autouse=True)
+def no_cpu_times_under_wine(monkeypatch):
+    """Wine reports the caller's CPU time as every child's. The limit on the clock still holds."""
+    if sys.platform == "win32" and "WINEPREFIX" in os.environ:
+        monkeypatch.setattr("psutil.Process.cpu_times", lambda process: (0, 0, 0, 0))
+
+
 def notebook(*cells, stamp="03"):
     content = v4.new_notebook(cells=[v4.new_code_cell(cell) for cell in cells], metadata={"course": {"lesson": stamp}})
     return v4.writes(content).encode()
@@ -295,12 +302,20 @@ def test_a_handout_holds_no_solution_and_is_recognised_when_it_comes_back(tmp_pa
     assert grade(tmp_path, {"a.ipynb": answered.encode()}, "--no-sandbox").points("a") == "101"
 
 
-def test_another_file_is_never_overwritten_but_earlier_grades_are(tmp_path, capsys):
-    (tmp_path / "名单.csv").write_bytes("学号,姓名".encode("gbk"))
-    assert main(["grade", str(tmp_path), "--out", str(tmp_path / "名单.csv"), "--no-sandbox"]) == 1
-    assert "holds something else" in capsys.readouterr().err
+def test_earlier_reports_are_replaced(tmp_path):
     for choice, points in (("A", "000"), ("B", "001")):
         assert grade(tmp_path, {"a.ipynb": notebook(f'even = "{choice}"')}, "--no-sandbox").points("a") == points
+
+
+@pytest.mark.parametrize("name", ["成绩.csv", "成绩-summary.csv", "成绩-feedback/a.txt"])
+def test_a_report_that_the_teacher_has_added_to_stops_grading_before_it_begins(tmp_path, capsys, monkeypatch, name):
+    grade(tmp_path, {"a.ipynb": notebook('even = "A"')}, "--no-sandbox")
+    edited = (tmp_path / name).read_bytes() + "平时分".encode()
+    (tmp_path / name).write_bytes(edited)
+    monkeypatch.setattr("course_utils.cli.grading.marking.grade_all", lambda *args: pytest.fail("grading began"))
+    assert main(["grade", str(tmp_path / "作业"), "--out", str(tmp_path / "成绩.csv"), "--no-sandbox"]) == 1
+    assert f"{tmp_path / name} exists" in capsys.readouterr().err
+    assert (tmp_path / name).read_bytes() == edited
 
 
 @pytest.mark.parametrize(

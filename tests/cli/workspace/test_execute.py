@@ -59,3 +59,22 @@ def test_a_mistake_is_explained_before_anything_runs(ship, tmp_path, monkeypatch
     monkeypatch.chdir(tmp_path)
     assert main(["run", *arguments]) == 1
     assert cause in capsys.readouterr().err
+
+
+def test_save_replaces_its_own_copy_but_not_one_that_has_been_worked_in(ship, tmp_path, capsys):
+    ship("01_a", ("import random; random.random()",))
+    command, copy = ["run", "--save", str(tmp_path / "out")], tmp_path / "out" / "01_a.ipynb"
+    assert main(command) == main(command) == 0
+    edited = copy.read_bytes().replace(b"import random", b"import random, math")
+    copy.write_bytes(edited)
+    capsys.readouterr()
+    assert main(command) == 1
+    shown = capsys.readouterr()
+    assert str(copy) in shown.err and not shown.out and copy.read_bytes() == edited
+
+
+def test_a_shipped_lesson_that_is_edited_while_it_runs_keeps_the_edit(ship, monkeypatch, capsys):
+    file = ship("01_a", ("import os, pathlib; pathlib.Path(os.environ['LESSON']).write_text('edited')",))
+    monkeypatch.setenv("LESSON", str(file))
+    assert main(["run", "--save", str(file.parent)]) == 1
+    assert "changed while it ran" in capsys.readouterr().err and file.read_text() == "edited"
