@@ -61,7 +61,8 @@ def _means_full(error: BaseException) -> bool:
     """Libraries written in Rust or C++ pass on only the system's words, or its number: 112 on Windows."""
     if isinstance(error, OSError) and error.errno:
         return error.errno in (errno.ENOSPC, errno.EDQUOT)
-    return re.search(r"No space left on device|Disk quota exceeded|os error 112", str(error)) is not None
+    words = ("No space left on device", "Disk quota exceeded", "os error 112")  # not a message
+    return any(word in str(error) for word in words)
 
 
 def _free_bytes(folder: PathLike) -> float:

@@ -50,6 +50,7 @@ def disk(request, tmp_path, monkeypatch):
         "grade {homework} --no-sandbox --out {disk}/a.csv",
         "train sample:train --limit 4 --base {model} --out {disk}/out",
         "migrate {model} --out {disk}/out",
+        "fetch mnist --to {disk}/out",
     ],
     ids=lambda command: command.split()[0],
 )
@@ -98,3 +99,15 @@ def test_a_disk_that_fills_midway_is_named_and_the_old_file_stays(tmp_path, monk
 def test_another_error_is_not_blamed_on_the_disk(tmp_path):
     with pytest.raises(FileNotFoundError), files.replacing(tmp_path / "a"):
         (tmp_path / "absent").read_bytes()
+
+
+def test_a_download_that_would_not_fit_is_given_up_before_its_first_byte(host, tmp_path, monkeypatch, capsys):
+    def announce(request):
+        request.send_response(200)
+        request.send_header("Content-Length", str(400 * 2**20))
+        request.end_headers()
+
+    host.answer = announce
+    leave_free(monkeypatch, 100 * 2**20)
+    assert main(["fetch", "mnist", "--to", str(tmp_path / "out")]) == 1
+    assert "needs 401 MB" in capsys.readouterr().err and len(host.paths) == 1

@@ -7,6 +7,7 @@ import time
 from http import HTTPStatus
 from pathlib import Path
 
+from course_utils.files import check_writable, filling
 from course_utils.messages import _
 
 CONNECT_SECONDS = 5
@@ -38,8 +39,9 @@ def resume(url: str, partial: Path, least_bytes: int) -> None:
         if response.status_code != HTTPStatus.PARTIAL_CONTENT:
             held = 0  # this host sends only whole files
         total = held + int(response.headers.get("Content-Length", 0))
+        check_writable(partial, total - held)
         bar = tqdm(initial=held, total=total, unit="B", unit_scale=True, leave=False, disable=None)
-        with bar, partial.open("ab" if held else "wb") as file:
+        with bar, filling(partial.parent, partial.parent), partial.open("ab" if held else "wb") as file:
             deadline, received = time.monotonic() + patience, 0
             while block := response.raw.read1(2**20):  # whatever has arrived: `read` would wait for a full block
                 bar.update(file.write(block))

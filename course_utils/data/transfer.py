@@ -11,8 +11,8 @@ from urllib.parse import quote
 
 from course_utils.data.registry import RemoteFile, Resource, resource
 from course_utils.data.resuming import resume
-from course_utils.errors import CourseError
-from course_utils.files import PathLike, replacing
+from course_utils.errors import CourseError, DiskError
+from course_utils.files import PathLike, check_writable, replacing
 from course_utils.messages import _
 
 BRISK_BYTES = 2**20  # a host that brings less in ten seconds gives way to the next one
@@ -51,6 +51,8 @@ def _download(urls: list[str], file: RemoteFile, target: Path) -> dict[str, str]
         held = partial.stat().st_size
         try:
             resume(url, partial, BRISK_BYTES if waiting else USEFUL_BYTES)
+        except DiskError:
+            raise
         except Exception as error:  # requests and urllib3 each have a family of errors
             reasons[url] = str(error).rpartition("Caused by ")[2][:160]  # not a message: urllib3's
             if partial.stat().st_size >= held + USEFUL_BYTES:
@@ -74,6 +76,7 @@ def _fetch_file(item: Resource, file: RemoteFile, target: Path) -> None:
         copies.append(Path(_mirror()).expanduser() / file.name)
         reasons[str(copies[-1])] = _("it is not there, or the checksum is wrong")
     if copy := next(filter(file.is_at, copies), None):
+        check_writable(target, copy.stat().st_size)
         with replacing(target) as scratch:
             shutil.copyfile(copy, scratch)
     else:
@@ -98,6 +101,7 @@ def fetch(name: str, to: PathLike | None = None) -> Path:
         target = folder / file.name
         if file.is_at(target):
             continue
+        check_writable(target)
         folder.mkdir(parents=True, exist_ok=True)
         with FileLock(folder / ".lock"):  # a second process waits here, and then finds the file
             if file.is_at(target):

@@ -296,6 +296,9 @@ def test_a_handout_holds_no_solution_and_is_recognised_when_it_comes_back(tmp_pa
     (tmp_path / "lesson_03.py").write_text(SHEET, encoding="utf-8")
     command = ["handout", str(tmp_path), "--out", str(tmp_path / "out")]
     assert main(command) == main(command) == 0
+    (tmp_path / "edited").mkdir()
+    (tmp_path / "edited/exercises_03.ipynb").write_text("{}")
+    assert main([*command[:-1], str(tmp_path / "edited")]) == 1
     text = (tmp_path / "out/exercises_03.ipynb").read_text(encoding="utf-8")
     assert "return" not in text and "course_utils" not in text
     answered = text.replace("raise NotImplementedError", "return x + x", 1).replace('\\"?\\"', '\\"B\\"')
