@@ -14,21 +14,19 @@ __version__ = "0.1.0"
 def load_reader(folder: PathLike | None = None) -> Reader:
     """The shipped reader, or the one in a folder from `course train`, `course migrate` or `save_pretrained`.
 
-    A migrated reader runs in MindSpore and loads no Paddle. The others run in Paddle, where it is installed.
+    It runs in MindSpore if it is migrated, if `COURSE_DEVICE=Ascend`, or if there is no Paddle. Otherwise in Paddle.
     """
     # Imported only now, so that `course --help` does not wait for NumPy.
     from importlib import import_module
     from importlib.util import find_spec
-    from pathlib import Path
 
-    from course_utils import weights
+    from course_utils import runtime, weights
 
-    if folder and (Path(folder).expanduser() / "migration.json").is_file():
-        exported = import_module("course_utils.with_mindspore.exported")
-        model = exported.open_exported(folder)
-    else:
-        model = weights.open_model(weights.shipped_reader_folder() if folder is None else folder)
+    on_ascend = runtime.device() == "Ascend"
+    if on_ascend:
+        runtime.load_mindspore()  # without a card, this stops before any weights are read
+    model = weights.open_model(weights.shipped_reader_folder() if folder is None else folder)
     reading = model.how_to_read()
-    in_mindspore = model.is_migrated or find_spec("paddle") is None  # most Ascend hosts have no Paddle
+    in_mindspore = on_ascend or model.is_migrated or find_spec("paddle") is None
     framework = import_module("course_utils.with_mindspore" if in_mindspore else "course_utils.with_paddle")
     return framework.make_reader(model.checkpoint, reading)

@@ -8,9 +8,9 @@ import sys
 from typing import Any
 
 from course_utils.errors import CourseError
-from course_utils.messages import _
+from course_utils.messages import N_, _
 
-TOLERANCE_HELP = "the difference allowed in a layer, as a share of its largest value (default: 1e-5)"
+TOLERANCE_HELP = N_("the difference allowed in a layer, as a share of its largest value (default: 1e-5)")
 
 
 def share(text: str) -> float:
@@ -29,8 +29,10 @@ def register(commands: Any) -> None:
         "source", metavar="PADDLE_DIR", help=_("a saved BERT or ERNIE, or a folder from `course train`")
     )
     parser.add_argument("--out", metavar="DIR", required=True, help=_("a new folder for the MindSpore model"))
-    parser.add_argument("--task", choices=("bare", "classification", "qa"), help=_("only if config.json does not say"))
-    parser.add_argument("--tolerance", type=share, metavar="X", help=TOLERANCE_HELP)
+    parser.add_argument(
+        "--task", choices=("bare", "classification", "qa"), help=_("stop unless the model has this task")
+    )
+    parser.add_argument("--tolerance", type=share, metavar="X", help=_(TOLERANCE_HELP))
     parser.set_defaults(run=migrate)
 
     parser = commands.add_parser("verify", help=_("repeat a migrated model's proof on this device; needs no Paddle"))
@@ -38,18 +40,29 @@ def register(commands: Any) -> None:
     parser.add_argument(
         "--mindir", action="store_true", help=_("run the MindIR graph too; only from a source you trust")
     )
-    parser.add_argument("--tolerance", type=share, metavar="X", help=TOLERANCE_HELP)
+    parser.add_argument("--tolerance", type=share, metavar="X", help=_(TOLERANCE_HELP))
     parser.add_argument("--json", action="store_true", help=_("print every check as JSON"))
     parser.set_defaults(run=verify)
 
 
 def migrate(args: argparse.Namespace) -> None:
     """Convert and prove, saying which step is under way."""
+    from course_utils.weights import open_model
+    from course_utils.weights.migrated import check_new_folder, task_to_migrate
     from course_utils.weights.parity import TOLERANCE
-    from course_utils.weights.saved_models import check_new_folder, open_model
 
     check_new_folder(args.out)
-    saved = open_model(args.source, args.task)  # before the frameworks load, so that a mistake is told at once
+    saved = open_model(args.source)  # before the frameworks load, so that a mistake is told at once
+    task = task_to_migrate(saved)
+    if args.task not in (None, task):
+        raise CourseError(
+            _(
+                "The task of the model in {source} is {task}, not {asked}.",
+                source=args.source,
+                task=task,
+                asked=args.task,
+            )
+        )
     print(_("Loading MindSpore and Paddle"), file=sys.stderr)
 
     from course_utils.migrate import migrate_folder
@@ -58,6 +71,10 @@ def migrate(args: argparse.Namespace) -> None:
     print(_("{report}\nThe MindSpore model is in {out}.", report=report.verdict(), out=args.out))
     if not saved.checkpoint.vocabulary:
         print(_("It has no vocabulary, since {source} has no vocab.txt.", source=args.source))
+    if task == "bare" and "pooler.dense.weight" not in saved.checkpoint.arrays:
+        print(
+            _("The source has no pooler, so this one is random, as in PaddleNLP. Train it before you use its output.")
+        )
 
 
 def verify(args: argparse.Namespace) -> None:
@@ -69,9 +86,9 @@ def verify(args: argparse.Namespace) -> None:
     report = exported.verify(args.folder, args.tolerance or TOLERANCE, args.mindir)
     print(json.dumps({"device": runtime.device(), **report.as_json()}) if args.json else report.table(everything=True))
     if not report.passed:
-        advice = (
-            _("\nA card that multiplies in float16 needs a wider --tolerance.") if runtime.device() == "Ascend" else ""
-        )
-        raise CourseError(report.verdict() + advice)
+        lines = [report.verdict()]
+        if runtime.device() == "Ascend":
+            lines.append(_("A card that multiplies in float16 needs a wider --tolerance."))
+        raise CourseError("\n".join(lines))
     if not args.json:
-        print(_("On {runtime}: {report}", runtime=runtime.device(), report=report.verdict()))
+        print(_("On {device}: {report}", device=runtime.device(), report=report.verdict()))

@@ -41,7 +41,11 @@ def register(commands: Any) -> None:
     parser.add_argument("--lora-rank", type=int, metavar="N", help=_("0 tunes every weight"))
     parser.add_argument("--rate", type=float, help=_("the peak learning rate"))
     parser.add_argument("--seed", type=int, default=0, help=_("decides the order of the data and the new weights"))
-    parser.add_argument("--framework", choices=("paddle", "mindspore"), default="paddle", help=_("default: paddle"))
+    parser.add_argument(
+        "--framework",
+        choices=("paddle", "mindspore"),
+        help=_("default: paddle, or mindspore with COURSE_DEVICE=Ascend"),
+    )
     parser.add_argument("--device", default="cpu", help=_("a Paddle device, such as gpu:0 (default: cpu)"))
     parser.set_defaults(run=train)
 
@@ -72,9 +76,13 @@ def _framework(args: argparse.Namespace) -> Any:
     """`with_paddle` or `with_mindspore`, on the chosen device."""
     from course_utils import runtime
 
-    if args.framework == "mindspore":
+    on_ascend = runtime.device() == "Ascend"
+    if on_ascend and args.framework == "paddle":
+        raise CourseError(_("COURSE_DEVICE=Ascend, but only MindSpore runs on Ascend. Unset it to train with Paddle."))
+    if on_ascend or args.framework == "mindspore":
         if args.device != "cpu":
             raise CourseError(_("--device is for Paddle. For MindSpore, set COURSE_DEVICE=Ascend."))
+        runtime.load_mindspore()  # stops if the card is missing
         from course_utils import with_mindspore
 
         return with_mindspore

@@ -11,16 +11,17 @@ import mindspore as ms
 import numpy as np
 import paddle
 
-from course_utils import __version__, runtime, with_mindspore, with_paddle
+from course_utils import __version__, runtime, with_mindspore
 from course_utils.errors import CourseError
 from course_utils.files import PathLike, replacing, write_json
 from course_utils.messages import _
 from course_utils.migrate.comparing import compare
 from course_utils.migrate.tracing import record
-from course_utils.weights import Arrays, Config
+from course_utils.weights import Arrays, Config, SavedModel, open_model, plain_name
+from course_utils.weights.migrated import REPORT, check_new_folder, task_to_migrate
 from course_utils.weights.parity import TOLERANCE, Report
-from course_utils.weights.saved_models import SavedModel, check_new_folder, open_model
 from course_utils.with_mindspore import exported
+from course_utils.with_paddle.bert import load_as_saved
 
 WIDTH = 48
 
@@ -44,6 +45,12 @@ def _expected(model: Any, inputs: tuple[np.ndarray, ...]) -> Arrays:
     }
 
 
+def _with_pooler_of(model: Any, saved: SavedModel) -> SavedModel:
+    """Where a folder has no pooler, PaddleNLP draws a random one. The Cell gets the same."""
+    drawn = {plain_name(name): weight.numpy() for name, weight in model.named_parameters() if "pooler." in name}
+    return replace(saved, checkpoint=replace(saved.checkpoint, arrays={**drawn, **saved.checkpoint.arrays}))
+
+
 def _require(report: Report) -> Report:
     if not report.passed:
         raise CourseError(_("{report}\nNothing was written.", report=report.verdict()))
@@ -62,25 +69,28 @@ def migrate_folder(
     """
     target = check_new_folder(out)
     saved = source if isinstance(source, SavedModel) else open_model(source)
-    progress(f"Building {saved.checkpoint} in both frameworks")
-    cell = with_mindspore.build_model(saved.checkpoint, saved.task)
-    model = with_paddle.build_model(saved.checkpoint, saved.task)
-    progress("Comparing layer by layer")
+    task = task_to_migrate(saved)
+    progress(_("Building {model} in both frameworks", model=saved.checkpoint))
+    model = load_as_saved(saved)
+    if task != "classification":  # a classifier that lacks its pooler is refused, as its results would be random
+        saved = _with_pooler_of(model, saved)
+    cell = with_mindspore.build_model(saved.checkpoint, task)
+    progress(_("Comparing layer by layer"))
     inputs = proof_inputs(saved.checkpoint.config)
     report = _require(compare(model, cell, inputs, tolerance=tolerance))
     versions = {"course": __version__, "paddle": paddle.__version__, "mindspore": ms.__version__}
     with replacing(target) as scratch:
-        progress("Writing the checkpoint and MindIR")
+        progress(_("Writing the checkpoint and MindIR"))
         scratch.mkdir()
         exported.write_exported(
             scratch, saved, cell, _expected(model, inputs), {**versions, "device": runtime.device()}
         )
         del model, cell, saved  # the files are loaded next, and a laptop has no room for so many copies
-        progress("Checking the written files")
+        progress(_("Checking the written files"))
         again = _require(exported.verify(scratch, tolerance, mindir=True))
         reloaded = [replace(check, stage="checkpoint") for check in again.stage("output")]
         report = Report((*report.checks, *reloaded, *again.stage("mindir")))
-        write_json(scratch / exported.REPORT, report.as_json())
+        write_json(scratch / REPORT, report.as_json())
         if target.is_dir():
             target.rmdir()  # it is empty, but Windows replaces no folder
     return report

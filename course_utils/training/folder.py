@@ -17,7 +17,7 @@ from course_utils.files import read_json, write_json, writing
 from course_utils.messages import _
 from course_utils.qa import Recipe
 from course_utils.weights import Base, SavedReader, open_reader
-from course_utils.weights.adapters import CARD
+from course_utils.weights.folders import CARD
 
 UNFINISHED = "unfinished"  # the subfolder that holds a run's identity and state until it ends
 

@@ -1,10 +1,24 @@
-"""Model weights as NumPy arrays: loading, cutting down, and merging LoRA."""
+"""Model weights as NumPy arrays: opening any model folder, cutting a model down, and merging LoRA."""
 
-from course_utils.weights.adapters import Base, SavedReader, open_reader, shipped_reader_folder
-from course_utils.weights.checkpoint import LORA_SCALE, Arrays, Checkpoint, Config, plain_name, starts_afresh
-from course_utils.weights.folders import base_model_folder, load_checkpoint
-from course_utils.weights.pretrained import pretrained_folder
-from course_utils.weights.saved_models import SavedModel, open_model
+from course_utils.weights.checkpoint import (
+    LORA_SCALE,
+    Arrays,
+    Checkpoint,
+    Config,
+    SavedModel,
+    plain_name,
+    starts_afresh,
+)
+from course_utils.weights.folders import (
+    Base,
+    SavedReader,
+    base_model_folder,
+    load_checkpoint,
+    open_model,
+    open_reader,
+    pretrained_folder,
+    shipped_reader_folder,
+)
 
 __all__ = [
     "LORA_SCALE",

@@ -4,21 +4,33 @@ from __future__ import annotations
 
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Any
 
 import numpy as np
 
 from course_utils.errors import CourseError
 from course_utils.messages import _
+from course_utils.qa import Reading
 
 Arrays = dict[str, np.ndarray]
 TOKEN_TYPES = "embeddings.token_type_embeddings.weight"
+# For each task, how the name of PaddleNLP's class goes on after "Bert" or "Ernie".
+CLASS_ENDINGS = {"bare": "Model", "classification": "ForSequenceClassification", "qa": "ForQuestionAnswering"}
 LORA_SCALE = 2.0  # how much of a LoRA pair's product is added to its layer's weight
 
 
 def plain_name(name: str) -> str:
     """A weight's name as checkpoints have it: without the "bert." or "ernie." of a model with a head."""
     return re.sub(r"^(bert|ernie)\.", "", name)
+
+
+def from_mindspore_name(path: str) -> tuple[str, bool]:
+    """A MindSpore parameter's name in a checkpoint, and whether MindSpore stores it transposed."""
+    renamed = {"gamma": "weight", "beta": "bias", "embedding_table": "weight"}
+    layer, _dot, kind = plain_name(path).rpartition(".")
+    return f"{layer}.{renamed.get(kind, kind)}", kind == "weight"
 
 
 def starts_afresh(name: str) -> bool:
@@ -45,6 +57,13 @@ class Config:
     use_task_id: bool = False  # ERNIE 3.0 adds one more embedding
     task_type_vocab_size: int = 3
     task_id: int = 0
+    hidden_dropout_prob: float = 0.0  # the course trains without dropout, unless a recipe asks for it
+    attention_probs_dropout_prob: float = 0.0
+    classifier_dropout: float | None = None  # None: the same as `hidden_dropout_prob`
+
+    def with_dropout(self, rate: float) -> Config:
+        """The same settings, with one dropout rate everywhere."""
+        return replace(self, hidden_dropout_prob=rate, attention_probs_dropout_prob=rate, classifier_dropout=None)
 
     def shapes(self) -> dict[str, tuple[int, ...]]:
         """Every weight of the embeddings and the encoder. A linear layer's is (in, out)."""
@@ -82,16 +101,25 @@ class Checkpoint:
             if self.arrays[name].shape != shape:
                 raise CourseError(
                     _(
-                        "{name} has shape {shape}, but the configuration says {shape2}.",
+                        "{name} has shape {shape}, but the configuration says {expected}.",
                         name=name,
                         shape=self.arrays[name].shape,
-                        shape2=shape,
+                        expected=shape,
                     )
                 )
 
     def __repr__(self) -> str:
         count = sum(array.size for array in self.arrays.values())
-        return f"<{self.config.model_type}: {self.config.num_hidden_layers} layers, {count:,} weights>"
+        family, layers = self.config.model_type, self.config.num_hidden_layers
+        return f"<{family}: {layers} layers, {count:,} weights>"  # not a message: a repr
+
+    def write_vocabulary(self, file: Path) -> None:
+        """One token on each line, with the same bytes on every system."""
+        file.write_bytes("".join(f"{word}\n" for word in self.vocabulary).encode())
+
+    def without_dropout(self) -> Checkpoint:
+        """The same model, with every dropout rate at 0."""
+        return replace(self, config=self.config.with_dropout(0.0))
 
     def first_layers(self, count: int) -> Checkpoint:
         """The same model, cut off after `count` encoder layers."""
@@ -134,3 +162,33 @@ class Checkpoint:
             elif kind != "lora_B":
                 arrays[name] = stored.astype(np.float32)
         return replace(self, arrays=arrays)
+
+
+@dataclass(frozen=True)
+class SavedModel:
+    """What `open_model` finds in a folder: the weights, and what the model is for."""
+
+    checkpoint: Checkpoint
+    task: str | None  # "bare", "classification" or "qa"; None if its class can't be known
+    reading: Reading | None = None  # for "qa"
+    labels: dict[str, str] = field(default_factory=dict)  # for "classification", by class number
+    is_migrated: bool = False
+    refusal: str = ""  # why there is no task. The encoder can still be trained with a new head
+    # Of a PaddleNLP or Hugging Face folder, its configuration as it is stored and its weight files.
+    settings: dict[str, Any] | None = None
+    files: tuple[Path, ...] = ()
+
+    def known_task(self) -> str:
+        """The task, or an error if nothing says what the model computes."""
+        if self.task is None:
+            raise CourseError(self.refusal)
+        return self.task
+
+    def how_to_read(self) -> Reading:
+        """The reading, or an error if the model can't answer questions."""
+        task = self.known_task()
+        if self.reading is None:
+            raise CourseError(
+                _("This is a {task} model, so it can't answer questions. A reader's task is qa.", task=task)
+            )
+        return self.reading

@@ -1,98 +1,220 @@
-"""Opening a Hugging Face or PaddleNLP model folder."""
+"""Opening any kind of model folder. A trained reader is here too, since it opens the folder of its base model."""
 
 from __future__ import annotations
 
+import hashlib
 import os
-import re
-from dataclasses import fields
+import shutil
+from dataclasses import asdict, dataclass, field
+from functools import cache
 from pathlib import Path
+from typing import Any
+
+from filelock import FileLock
+from safetensors.numpy import save
 
 from course_utils import data
 from course_utils.errors import CourseError
-from course_utils.files import PathLike, read_json
+from course_utils.files import (
+    PathLike,
+    bundled,
+    cache_folder,
+    check_writable,
+    checksum,
+    read_json,
+    replacing,
+    write_json,
+)
 from course_utils.messages import _
-from course_utils.weights.checkpoint import Arrays, Checkpoint, Config, plain_name
+from course_utils.qa import Reading
+from course_utils.weights import migrated, pretrained
+from course_utils.weights.checkpoint import LORA_SCALE, Arrays, Checkpoint, SavedModel
 from course_utils.weights.formats import read_arrays
 
-WEIGHT_FILES = ("model*.safetensors", "model_state*.pdparams", "pytorch_model*.bin")
-HUGGING_FACE_NAMES = (
-    ("encoder.layer.", "encoder.layers."),
-    ("attention.self.query", "self_attn.q_proj"),
-    ("attention.self.key", "self_attn.k_proj"),
-    ("attention.self.value", "self_attn.v_proj"),
-    ("attention.output.dense", "self_attn.out_proj"),
-    ("attention.output.LayerNorm", "norm1"),
-    ("intermediate.dense", "linear1"),
-    ("output.dense", "linear2"),
-    ("output.LayerNorm", "norm2"),
-    ("embeddings.LayerNorm", "embeddings.layer_norm"),
-    ("qa_outputs", "classifier"),
-    # bert-base-chinese keeps TensorFlow's names, which PaddleNLP's own converter skips with a warning.
-    (".gamma", ".weight"),
-    (".beta", ".bias"),
-)
+FORMAT = 1
+CARD, ADAPTER = "reader.json", "adapter.safetensors"  # a trained reader: its settings, and what training changed
+
+
+def open_model(folder: PathLike) -> SavedModel:
+    """Open a trained reader, a migrated model, or a PaddleNLP or Hugging Face folder. None of its code is run."""
+    path = Path(folder).expanduser()
+    return _open(path, weight_files(path))
+
+
+def weight_files(folder: Path) -> list[Path]:
+    """The files that hold a folder's own weights. Which they are tells its kind."""
+    if not folder.is_dir():
+        raise CourseError(_("There is no folder {folder}.", folder=folder))
+    if (folder / migrated.MANIFEST).is_file():
+        return [folder / migrated.WEIGHTS]
+    if (folder / CARD).is_file():
+        return [folder / ADAPTER]
+    return pretrained.weight_files(folder)
+
+
+def _open(folder: Path, files: list[Path]) -> SavedModel:
+    if files[0].name == migrated.WEIGHTS:
+        return migrated.open_migrated(folder)
+    if files[0].name == ADAPTER:
+        reader = open_reader(folder)
+        return SavedModel(reader.checkpoint(), "qa", reader.reading)
+    return pretrained.open_pretrained(folder, files)
+
+
+def load_checkpoint(folder: PathLike | None = None) -> Checkpoint:
+    """Any model folder's weights; by default those of the course's base model, which it trains without dropout."""
+    if folder is None:
+        return open_model(base_model_folder()).checkpoint.without_dropout()
+    return open_model(folder).checkpoint
 
 
 def base_model_folder() -> Path:
     """The folder in `COURSE_MODEL`, or else bert-base-chinese, downloaded on first use."""
-    chosen = os.environ.get("COURSE_MODEL")
-    return Path(chosen).expanduser() if chosen else data.fetch(data.BASE_MODEL)
+    if chosen := os.environ.get("COURSE_MODEL"):
+        return Path(chosen).expanduser()
+    model = data.resource(data.BASE_MODEL)
+    if model.is_cached() and all(_digest(model.folder / file.name) == file.sha256 for file in model.files):
+        return model.folder
+    return data.fetch(data.BASE_MODEL)
 
 
-def weight_files(folder: Path) -> list[Path]:
-    """The file that holds the weights, or its shards."""
-    for pattern in WEIGHT_FILES:
-        if files := sorted(folder.glob(pattern)):
-            return files
-    raise CourseError(_("{folder} holds no weights: looked for {names}.", folder=folder, names=", ".join(WEIGHT_FILES)))
+def pretrained_folder() -> Path:
+    """The base model and its tokenizer, for PaddleNLP's `from_pretrained`. The folder is written on first use."""
+    name = data.BASE_MODEL
+    if os.environ.get("COURSE_MODEL"):  # a name that changes whenever the user's folder does
+        stamps = [_stamp(file) for file in sorted(base_model_folder().glob("*")) if file.is_file()]
+        name = "own-" + hashlib.sha256(ascii(stamps).encode()).hexdigest()[:12]
+    folder = cache_folder() / "models" / f"{name}-paddlenlp"
+    if folder.is_dir():  # it only gets its name once it is complete
+        return folder
+
+    check_writable(folder)
+    source = base_model_folder()
+    checkpoint = open_model(source).checkpoint
+    if not checkpoint.vocabulary:
+        raise CourseError(_("{folder} has no vocab.txt.", folder=source))
+    folder.parent.mkdir(parents=True, exist_ok=True)
+    with FileLock(folder.parent / "paddlenlp.lock"):
+        if not folder.is_dir():  # another process may have written it meanwhile
+            for abandoned in folder.parent.glob(".partial-*"):
+                shutil.rmtree(abandoned)
+            check_writable(folder, sum(array.nbytes for array in checkpoint.arrays.values()))
+            with replacing(folder) as scratch:
+                pretrained.write_pretrained(checkpoint, scratch)
+    return folder
 
 
-def read_config(folder: Path) -> Config:
-    """The folder's configuration. Anything but BERT and ERNIE is refused by name."""
-    file = next((f for f in (folder / "config.json", folder / "model_config.json") if f.is_file()), None)
-    if file is None:
-        raise CourseError(_("{folder} is not a model folder: it has no config.json.", folder=folder))
-    stored = read_json(file)
-    if not isinstance(stored, dict):
-        raise CourseError(_("{file} is not a model's configuration.", file=file))
-    if stored.get("init_args"):  # PaddleNLP before 2.5 nests the encoder's settings
-        stored = {**stored, **stored["init_args"][0]}
-    kind = stored.get("model_type") or re.sub("Model$", "", stored.get("init_class", "BertModel")).lower()
-    if kind not in ("bert", "ernie"):
+def _stamp(file: Path) -> tuple[Path, int, int]:
+    """What changes when a file does."""
+    status = file.stat()
+    return file.resolve(), status.st_size, status.st_mtime_ns
+
+
+def _digest(file: Path) -> str:
+    """A file's SHA-256. Weights take seconds to read, so it is worked out once for as long as the file stays."""
+    return _digest_of(_stamp(file))
+
+
+@cache
+def _digest_of(stamp: tuple[Path, int, int]) -> str:
+    return checksum(stamp[0])
+
+
+@dataclass(frozen=True)
+class Base:
+    """The model that an adapter was trained on. With no `folder`, the course's base model."""
+
+    sha256: str  # of each of its weight files, joined by "+"
+    folder: str | None = None
+
+    @classmethod
+    def at(cls, folder: PathLike | None = None) -> Base:
+        """Identify the model in a folder of any kind."""
+        path = base_model_folder() if folder is None else Path(folder).expanduser().resolve()
+        digest = "+".join(_digest(file) for file in weight_files(path))
+        is_default = any(file.sha256 == digest for file in data.resource(data.BASE_MODEL).files)
+        return cls(digest, None if is_default and folder is None else str(path))
+
+    def load(self) -> Checkpoint:
+        """Its weights, without dropout: that is for a recipe to set. If the folder has moved, `COURSE_MODEL` has it."""
+        path = Path(self.folder) if self.folder and Path(self.folder).is_dir() else base_model_folder()
+        files = [self._file_with(digest, path) for digest in self.sha256.split("+")]
+        return _open(path, files).checkpoint.without_dropout()
+
+    def _file_with(self, digest: str, folder: Path) -> Path:
+        """Files are found by content, so a reader keeps its base when backups or newer weights appear beside it."""
+        likeliest_first = (migrated.WEIGHTS, *pretrained.STANDARD_FILES, *pretrained.ANY_WEIGHT_FILE)
+        for pattern in likeliest_first:
+            for file in sorted(folder.glob(pattern)):
+                if _digest(file) == digest:
+                    return file
         raise CourseError(
-            _("{folder} holds a {kind!r} model. Only BERT and ERNIE are supported.", folder=folder, kind=kind)
+            _(
+                "The reader was trained on {folder}, and {path} holds other weights: no file there has the SHA-256 "
+                "{digest}. Put that file back. If the model has moved, set COURSE_MODEL to its folder.",
+                folder=self.folder or data.BASE_MODEL,
+                path=folder,
+                digest=digest,
+            )
         )
-    if stored.get("position_embedding_type", "absolute") != "absolute" or stored.get("fuse"):
+
+
+@dataclass(frozen=True, eq=False)
+class SavedReader:
+    """Everything that a reader's folder holds."""
+
+    base: Base
+    layers: int
+    reading: Reading
+    adapter: Arrays = field(repr=False)
+    lora_scale: float = LORA_SCALE
+    history: list[dict[str, Any]] = field(default_factory=list)  # one entry for each training run
+
+    @property
+    def lora_rank(self) -> int:
+        """0 if every weight was tuned."""
+        return next((array.shape[1] for name, array in self.adapter.items() if name.endswith("lora_A")), 0)
+
+    def untrained(self) -> Checkpoint:
+        """The base model, cut and widened to the reader's shape."""
+        checkpoint = self.base.load().first_layers(self.layers)
+        return checkpoint.with_match_types() if self.reading.match_types else checkpoint
+
+    def checkpoint(self) -> Checkpoint:
+        """The whole trained model, with LoRA merged."""
+        return self.untrained().with_adapter(self.adapter, self.lora_scale)
+
+    def save(self, folder: Path) -> None:
+        """Write the card last: a folder that has one is complete."""
+        with replacing(folder / ADAPTER) as scratch:
+            scratch.write_bytes(save(self.adapter))
+        card = {name: value for name, value in asdict(self).items() if name != "adapter"}
+        write_json(folder / CARD, {"format": FORMAT, **card})
+
+
+def shipped_reader_folder() -> Path:
+    """Where the course's own reader is."""
+    return bundled("data") / "reader"
+
+
+def open_reader(folder: PathLike | None = None) -> SavedReader:
+    """A folder that `course train` wrote; by default the shipped reader."""
+    path = shipped_reader_folder() if folder is None else Path(folder).expanduser()
+    if not (path / CARD).is_file():
         raise CourseError(
-            _("{folder} uses relative positions or fused layers, which are not supported.", folder=folder)
+            _("{path} is not a finished reader: it has no {card}. `course train` writes one.", path=path, card=CARD)
         )
-    known = {field.name: stored[field.name] for field in fields(Config) if stored.get(field.name) is not None}
-    return Config(**{**known, "model_type": kind})
-
-
-def _standard_names(stored: Arrays) -> Arrays:
-    from_torch = any(".attention.self." in name for name in stored)
-    arrays = {}
-    for name, array in stored.items():
-        name = plain_name(name)
-        if from_torch:
-            for theirs, ours in HUGGING_FACE_NAMES:
-                name = name.replace(theirs, ours)
-            if array.ndim == 2 and not name.startswith("embeddings."):
-                array = array.T  # PyTorch keeps (out, in)
-        if not name.startswith("cls.") and not name.endswith("position_ids"):  # the pre-training heads, and a buffer
-            arrays[name] = array
-    return arrays
-
-
-def load_checkpoint(folder: PathLike | None = None) -> Checkpoint:
-    """A BERT or ERNIE folder as arrays; by default the course's base model. A missing weight is an error."""
-    path = base_model_folder() if folder is None else Path(folder).expanduser()
-    config = read_config(path)
-    stored = {name: array for file in weight_files(path) for name, array in read_arrays(file).items()}
-    vocab, options = path / "vocab.txt", path / "tokenizer_config.json"
-    # Not splitlines(): the vocabulary has U+2028 as a token.
-    words = tuple(vocab.read_text(encoding="utf-8-sig").removesuffix("\n").split("\n")) if vocab.is_file() else ()
-    # bert-base-chinese says not to lower-case, yet has no capitals: every Latin name would be [UNK].
-    cased = "A" in words and not (options.is_file() and read_json(options).get("do_lower_case"))
-    return Checkpoint(config, _standard_names(stored), words, lower_case=not cased)
+    card = read_json(path / CARD)
+    try:
+        if (version := card.pop("format")) > FORMAT:
+            raise CourseError(
+                _(
+                    "{path} has format {version}, from a newer release. Upgrade the course to open it.",
+                    path=path,
+                    version=version,
+                )
+            )
+        parts = {"base": Base(**card["base"]), "reading": Reading(**card["reading"])}
+        return SavedReader(**{**card, **parts, "adapter": read_arrays(path / ADAPTER)})
+    except (AttributeError, KeyError, TypeError) as error:
+        raise CourseError(_("{path} is damaged: {error!r}.", path=path / CARD, error=error)) from None

@@ -5,6 +5,7 @@ from __future__ import annotations
 import pickle
 import zipfile
 from collections import OrderedDict
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
@@ -77,6 +78,43 @@ def _read_torch(file: Path) -> Arrays:
     }
 
 
+def _varint(message: memoryview, at: int) -> tuple[int, int]:
+    """The protobuf number that begins at `at`, and where it ends. Each byte has seven of its bits, the lowest first."""
+    number, shift = 0, 0
+    while True:
+        byte = message[at]
+        number |= (byte & 0x7F) << shift
+        at, shift = at + 1, shift + 7
+        if byte < 0x80:
+            return number, at
+
+
+def _fields(message: memoryview) -> Iterator[tuple[int, Any]]:
+    """Each field of a protobuf message with its number. A checkpoint's fields are whole numbers or bytes."""
+    at = 0
+    while at < len(message):
+        key, at = _varint(message, at)
+        value, at = _varint(message, at)
+        number, wire_type = divmod(key, 8)
+        if wire_type == 0:
+            yield number, value
+        else:  # `value` is the length of the bytes that follow
+            yield number, message[at : at + value]
+            at += value
+
+
+def _read_mindspore(file: Path) -> Arrays:
+    """A list of entries {1: name, 2: {1: each dimension, 2: type, 3: bytes}}. A large tensor takes several."""
+    slices: dict[str, list[np.ndarray]] = {}
+    shapes = {}
+    for _number, entry in _fields(memoryview(file.read_bytes())):
+        parts = dict(_fields(entry))
+        name, tensor = str(parts[1], "utf-8"), dict(_fields(parts[2]))
+        shapes[name] = [size for number, size in _fields(parts[2]) if number == 1]
+        slices.setdefault(name, []).append(np.frombuffer(tensor[3], str(tensor[2], "ascii").lower()))
+    return {name: np.concatenate(slices[name]).reshape(shape) for name, shape in shapes.items()}
+
+
 def _as_float32(array: np.ndarray) -> np.ndarray:
     if array.dtype == np.uint16:  # bfloat16, which NumPy lacks
         return (array.astype(np.uint32) << 16).view(np.float32)
@@ -84,8 +122,8 @@ def _as_float32(array: np.ndarray) -> np.ndarray:
 
 
 def read_arrays(file: Path) -> Arrays:
-    """The float32 arrays in a .safetensors, Paddle .pdparams or PyTorch .bin file."""
-    read: Any = {".pdparams": _read_paddle, ".bin": _read_torch}.get(file.suffix, load_file)
+    """The float32 arrays in a .safetensors, Paddle .pdparams, PyTorch .bin or MindSpore .ckpt file."""
+    read: Any = {".pdparams": _read_paddle, ".bin": _read_torch, ".ckpt": _read_mindspore}.get(file.suffix, load_file)
     try:
         arrays = read(file)
     except Exception as error:  # a damaged pickle can raise nearly anything

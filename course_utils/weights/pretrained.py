@@ -1,58 +1,87 @@
-"""The base model as a folder that PaddleNLP's own `from_pretrained` loads."""
+"""Folders that `save_pretrained` writes, in PaddleNLP or Hugging Face, and those of PaddleNLP's download cache."""
 
 from __future__ import annotations
 
-import hashlib
-import os
+import ast
+import re
 import shutil
-from dataclasses import asdict
+from collections.abc import Sequence
+from dataclasses import asdict, fields, replace
+from importlib.machinery import PathFinder
 from pathlib import Path
+from typing import Any
 
 import numpy as np
-from filelock import FileLock
 from safetensors.numpy import save_file
 
-from course_utils import data
 from course_utils.errors import CourseError
-from course_utils.files import cache_folder, check_writable, replacing, write_json
+from course_utils.files import read_json, read_text, write_json
 from course_utils.messages import _
-from course_utils.weights.checkpoint import Checkpoint
-from course_utils.weights.folders import load_checkpoint
+from course_utils.qa import Reading
+from course_utils.weights.checkpoint import (
+    CLASS_ENDINGS,
+    TOKEN_TYPES,
+    Arrays,
+    Checkpoint,
+    Config,
+    SavedModel,
+    plain_name,
+)
+from course_utils.weights.formats import read_arrays
+
+WORDS = "embeddings.word_embeddings.weight"
+FAMILIES = ("bert", "ernie")
+# In the order in which PaddleNLP's `from_pretrained` looks for them. Each may be split into shards, with an index.
+STANDARD_FILES = ("model.safetensors", "model_state.pdparams", "pytorch_model.bin")
+ANY_WEIGHT_FILE = ("*.safetensors", "*.pdparams", "pytorch_model*.bin")
+UNUSED_WEIGHTS = ("cls.predictions.", "cls.seq_relationship.", "embeddings.position_ids")  # of use only in pre-training
+EMBEDDING_SIZES = {WORDS: "vocab_size", TOKEN_TYPES: "type_vocab_size"}
+HUGGING_FACE_NAMES = (
+    ("encoder.layer.", "encoder.layers."),
+    ("attention.self.query", "self_attn.q_proj"),
+    ("attention.self.key", "self_attn.k_proj"),
+    ("attention.self.value", "self_attn.v_proj"),
+    ("attention.output.dense", "self_attn.out_proj"),
+    ("attention.output.LayerNorm", "norm1"),
+    ("intermediate.dense", "linear1"),
+    ("output.dense", "linear2"),
+    ("output.LayerNorm", "norm2"),
+    ("embeddings.LayerNorm", "embeddings.layer_norm"),
+    ("qa_outputs", "classifier"),
+    # bert-base-chinese keeps TensorFlow's names, which PaddleNLP's own converter skips with a warning.
+    (".gamma", ".weight"),
+    (".beta", ".bias"),
+)
 
 
-def pretrained_folder() -> Path:
-    """The base model and its tokenizer in PaddleNLP's layout. The folder is written on first use."""
-    folder = cache_folder() / "models" / f"{_source_name()}-paddlenlp"
-    if folder.is_dir():  # it only gets its name once it is complete
-        return folder
-    check_writable(folder)
-    folder.parent.mkdir(parents=True, exist_ok=True)
-    with FileLock(folder.parent / "paddlenlp.lock"):
-        if not folder.is_dir():  # another process may have written it while this one waited
-            for abandoned in folder.parent.glob(".partial-*"):
-                shutil.rmtree(abandoned)
-            checkpoint = load_checkpoint()
-            check_writable(folder, sum(array.nbytes for array in checkpoint.arrays.values()))
-            with replacing(folder) as scratch:
-                _write(checkpoint, scratch)
-    return folder
+def open_pretrained(folder: Path, files: list[Path]) -> SavedModel:
+    """The model whose weights are in `files`, as PaddleNLP would load it."""
+    published = _published_settings(folder, files[0])
+    settings = _settings(folder, published)
+    declared = _flattened(settings)
+    stored = read_weights(files)
+    config = _config(folder, declared, stored)
+    if config.model_type == "ernie" and not _is_hugging_face(stored):  # PaddleNLP's ERNIE ignores these settings
+        config = replace(config, layer_norm_eps=1e-12, pool_act="tanh")
+    arrays = {plain_name(name): array for name, array in in_paddle_layout(stored).items()}
+    arrays = {name: array for name, array in arrays.items() if not name.startswith(UNUSED_WEIGHTS)}
+    if published:  # a download may hold more layers than its model has, and PaddleNLP leaves them out
+        shapes = config.shapes()
+        arrays = {name: array for name, array in arrays.items() if name in shapes or not name.startswith("encoder.")}
+
+    task, refusal = _task(folder, declared["class"], config, arrays)
+    if refusal and WORDS not in arrays:  # not even its encoder can be found
+        raise CourseError(refusal)
+    checkpoint = Checkpoint(config, arrays, *_vocabulary(folder))
+    reading = None
+    if task == "qa":  # trained outside the course, so it expects plain token types and sliding windows
+        reading = Reading(min(512, config.max_position_embeddings), packed=False, match_types=False)
+    labels = (declared.get("id2label") or {}) if task == "classification" else {}
+    return SavedModel(checkpoint, task, reading, labels, refusal=refusal, settings=settings, files=tuple(files))
 
 
-def _source_name() -> str:
-    """A name for the base model, which changes whenever the folder in `COURSE_MODEL` does."""
-    chosen = os.environ.get("COURSE_MODEL")
-    if not chosen:
-        return data.BASE_MODEL
-    source = Path(chosen).expanduser().resolve()
-    files = [file for file in sorted(source.glob("*")) if file.is_file()]
-    stamps = [(str(file), file.stat().st_size, file.stat().st_mtime_ns) for file in files]
-    return "own-" + hashlib.sha256(ascii(stamps).encode()).hexdigest()[:12]
-
-
-def _write(checkpoint: Checkpoint, folder: Path) -> None:
-    """Write the encoder as PaddleNLP's `save_pretrained` would. It gets no head, so that it can take any."""
-    if not checkpoint.vocabulary:
-        raise CourseError(_("{folder} has no vocab.txt.", folder=os.environ.get("COURSE_MODEL")))
+def write_pretrained(checkpoint: Checkpoint, folder: Path) -> None:
+    """Write the encoder and its tokenizer as PaddleNLP's `save_pretrained` would. Without a head, it can take any."""
     family = checkpoint.config.model_type.capitalize()
     write_json(folder / "config.json", {"architectures": [f"{family}Model"], **asdict(checkpoint.config)})
     tokenizer = {
@@ -61,7 +90,7 @@ def _write(checkpoint: Checkpoint, folder: Path) -> None:
         "model_max_length": checkpoint.config.max_position_embeddings,
     }
     write_json(folder / "tokenizer_config.json", tokenizer)
-    (folder / "vocab.txt").write_bytes("".join(f"{word}\n" for word in checkpoint.vocabulary).encode())
+    checkpoint.write_vocabulary(folder / "vocab.txt")
     encoder = {
         name: np.ascontiguousarray(array)
         for name, array in checkpoint.arrays.items()
@@ -69,3 +98,218 @@ def _write(checkpoint: Checkpoint, folder: Path) -> None:
     }
     save_file(encoder, folder / "model.safetensors", {"format": "np"})
     shutil.copymode(folder / "config.json", folder / "model.safetensors")  # safetensors lets only the owner read
+
+
+def weight_files(folder: Path) -> list[Path]:
+    """The file that PaddleNLP would load, or its shards. Backups beside it don't count."""
+    for name in STANDARD_FILES:
+        if (index := folder / f"{name}.index.json").is_file():
+            return _shards(index)
+        if (folder / name).is_file():
+            return [folder / name]
+    # The download cache names the file after its model, as in ernie_3.0_medium_zh.pdparams.
+    if file := _only_one(folder, *ANY_WEIGHT_FILE):
+        return [file]
+    raise CourseError(
+        _("{folder} holds no weights: looked for {names}.", folder=folder, names=", ".join(STANDARD_FILES))
+    )
+
+
+def _shards(index: Path) -> list[Path]:
+    try:
+        names = {Path(name).name for name in read_json(index)["weight_map"].values()}
+    except (AttributeError, KeyError, TypeError):
+        names = set()
+    shards = [index.parent / name for name in sorted(names)]
+    if not shards or not all(shard.is_file() for shard in shards):
+        raise CourseError(_("{file} is damaged, or a file that it lists is missing. Copy the model again.", file=index))
+    return shards
+
+
+def _only_one(folder: Path, *patterns: str) -> Path | None:
+    """The file that matches, if any does. Between two, nothing says which is meant."""
+    found = sorted(file for pattern in patterns for file in folder.glob(pattern) if not file.name.startswith("."))
+    if len(found) > 1:
+        raise CourseError(
+            _(
+                "{folder} holds {names}, and nothing says which to use. Move all but one to another folder.",
+                folder=folder,
+                names=", ".join(file.name for file in found),
+            )
+        )
+    return found[0] if found else None
+
+
+def read_weights(files: Sequence[Path]) -> Arrays:
+    """The arrays of all the files, as they are stored."""
+    return {name: array for file in files for name, array in read_arrays(file).items()}
+
+
+def _is_hugging_face(stored: Arrays) -> bool:
+    return any(".attention.self." in name for name in stored)
+
+
+def in_paddle_layout(stored: Arrays) -> Arrays:
+    """Hugging Face's weights under Paddle's names and in its layout. Paddle's own stay as they are."""
+    if not _is_hugging_face(stored):
+        return stored
+    arrays = {}
+    for name, array in stored.items():
+        for theirs, ours in HUGGING_FACE_NAMES:
+            name = name.replace(theirs, ours)
+        is_linear = array.ndim == 2 and "embeddings." not in name
+        arrays[name] = array.T if is_linear else array  # PyTorch keeps (out, in)
+    return arrays
+
+
+def _published_settings(folder: Path, weights: Path) -> dict[str, Any] | None:
+    """The settings of a model in PaddleNLP's cache, which are not in the folder but in PaddleNLP's source."""
+    paddlenlp = PathFinder.find_spec("paddlenlp")
+    if paddlenlp is None or paddlenlp.origin is None:
+        return None
+    for family in FAMILIES:
+        # The tables are read as text, since importing them would load Paddle, and MindSpore can't load after that.
+        source = Path(paddlenlp.origin).parent / "transformers" / family / "configuration.py"
+        models = _table(source, "INIT_CONFIGURATION")
+        addresses = _table(source, "RESOURCE_FILES_MAP").get("model_state", {})
+        names = [name for name, address in addresses.items() if address.endswith(f"/{weights.name}")]
+        for name in (folder.resolve().name, *names):
+            if name in models:
+                return {**models[name], "model_type": family}
+    return None
+
+
+def _table(source: Path, name_ending: str) -> dict[str, Any]:
+    """The dictionary that a Python file writes out under such a name."""
+    written = re.search(rf"^\w+{name_ending} = (\{{.*?^\}})", source.read_text("utf-8"), re.DOTALL | re.MULTILINE)
+    return ast.literal_eval(written[1]) if written else {}
+
+
+def _settings(folder: Path, published: dict[str, Any] | None) -> dict[str, Any]:
+    """The folder's configuration, as it is stored."""
+    for file in (folder / "config.json", folder / "model_config.json"):
+        if file.is_file():
+            settings = read_json(file)
+            if not isinstance(settings, dict):
+                raise CourseError(_("{file} is not a model's configuration.", file=file))
+            return settings
+    if published is None:
+        refusal = _("{folder} has no config.json, so its model can't be known.", folder=folder)
+        raise CourseError(f"{refusal} {_way_out()}")
+    return published
+
+
+def _flattened(settings: dict[str, Any]) -> dict[str, Any]:
+    """The settings that have a value, with the name of the model's class under "class"."""
+    flat: dict[str, Any] = {}
+    # Before 2.5, PaddleNLP nested the encoder's settings in those of the head.
+    for part in (*(settings.get("init_args") or ()), settings):
+        if isinstance(part, dict):
+            flat.update({name: value for name, value in part.items() if value is not None})
+    named = flat.get("init_class") or flat.get("architectures") or ""
+    flat["class"] = str(named[0] if isinstance(named, list) else named)
+    if flat.get("dropout"):
+        flat["classifier_dropout"] = flat["dropout"]  # its older name
+    return flat
+
+
+def _family(folder: Path, declared: dict[str, Any], stored: Arrays) -> str:
+    """BERT or ERNIE, going by `model_type`, or else by the class or the weights' names."""
+    family = declared.get("model_type")
+    if not family and (stock := re.fullmatch(r"(Bert|Ernie)(Model|For[A-Z]\w+)", declared["class"])):
+        family = stock[1].lower()
+    if not family:
+        family = next((name for name in FAMILIES if f"{name}.{WORDS}" in stored), None)
+    if not family and declared.get("use_task_id"):
+        family = "ernie"
+    if not family and not declared["class"]:
+        raise CourseError(
+            _(
+                'Nothing in {folder} says whether it is a BERT or an ERNIE. Add "model_type": "bert" or '
+                '"model_type": "ernie" to its config.json.',
+                folder=folder,
+            )
+        )
+    if family not in FAMILIES:
+        kind = family or declared["class"]
+        refusal = _("{folder} holds a {kind!r} model. Only BERT and ERNIE are supported.", folder=folder, kind=kind)
+        raise CourseError(f"{refusal} {_way_out()}")
+    return str(family)
+
+
+def _config(folder: Path, declared: dict[str, Any], stored: Arrays) -> Config:
+    family = _family(folder, declared, stored)
+    if declared.get("position_embedding_type", "absolute") != "absolute" or declared.get("fuse"):
+        raise CourseError(
+            _("{folder} uses relative positions or fused layers, which are not supported.", folder=folder)
+        )
+    # For what config.json leaves out: PaddleNLP's default rates, and the sizes that the embeddings have.
+    values: dict[str, Any] = {"hidden_dropout_prob": 0.1, "attention_probs_dropout_prob": 0.1}
+    for name, array in stored.items():
+        if size := EMBEDDING_SIZES.get(plain_name(name)):
+            values[size] = len(array)
+    for setting in fields(Config):
+        value = declared.get(setting.name)
+        if value is None:
+            continue
+        if not isinstance(value, str if isinstance(setting.default, str) else (int, float)):
+            raise CourseError(
+                _(
+                    "In the configuration of {folder}, {name} can't be {value!r}.",
+                    folder=folder,
+                    name=setting.name,
+                    value=value,
+                )
+            )
+        values[setting.name] = value
+    values["model_type"] = family
+    return Config(**values)
+
+
+def _task(folder: Path, class_name: str, config: Config, arrays: Arrays) -> tuple[str | None, str]:
+    """The task of the folder's class; or None, and why nothing but its encoder can be used."""
+    stock = {config.model_type.capitalize() + ending: task for task, ending in CLASS_ENDINGS.items()}
+    task = stock.get(class_name) if class_name else "bare"
+    layers = ("pooler.dense",) if task == "bare" else ("pooler.dense", "classifier")
+    known = {*config.shapes(), *(f"{layer}.{kind}" for layer in layers for kind in ("weight", "bias"))}
+    extra = ", ".join([name for name in arrays if name not in known][:5])
+    if task is None:
+        reason = _(
+            "{folder} holds a {class_name}, which is not one of {names}.",
+            folder=folder,
+            class_name=class_name,
+            names=", ".join(stock),
+        )
+    elif extra and class_name:
+        reason = _(
+            "{folder} has weights that a {class_name} has no place for: {names}.",
+            folder=folder,
+            class_name=class_name,
+            names=extra,
+        )
+    elif extra:
+        reason = _(
+            "{folder} names no class, so nothing says how these weights are used: {names}.", folder=folder, names=extra
+        )
+    else:
+        return task, ""
+    return None, f"{reason} {_way_out()}"
+
+
+def _way_out() -> str:
+    return _(
+        "If the model is a stock BERT or ERNIE class, save it again with its own `save_pretrained`. "
+        "Any other class has to be ported: write it as a Cell, then use `migrate.copy_weights` and "
+        "`migrate.compare` (docs/migration.md)."
+    )
+
+
+def _vocabulary(folder: Path) -> tuple[tuple[str, ...], bool]:
+    """The tokens, and whether text is lower-cased for them."""
+    file = _only_one(folder, "vocab.txt") or _only_one(folder, "*vocab.txt")  # ernie_3.0_medium_zh_vocab.txt
+    options = folder / "tokenizer_config.json"
+    # Not splitlines(): the vocabulary has U+2028 as a token.
+    words = tuple(read_text(file).removesuffix("\n").split("\n")) if file else ()
+    # bert-base-chinese says not to lower-case, yet has no capitals: every Latin name would be [UNK].
+    lower_case = "A" not in words or (options.is_file() and read_json(options).get("do_lower_case"))
+    return words, bool(lower_case)

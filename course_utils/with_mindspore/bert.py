@@ -13,7 +13,8 @@ from mindspore import Tensor, nn, ops
 from course_utils.errors import CourseError
 from course_utils.messages import _
 from course_utils.qa import LogitsFunction, Reader, Reading, Tokenizer
-from course_utils.weights import Arrays, Checkpoint, Config, plain_name
+from course_utils.weights import Arrays, Checkpoint, Config
+from course_utils.weights.checkpoint import from_mindspore_name
 
 MASKED = -1e4  # PaddleNLP's value; -1e9 would overflow float16
 ON_WINDOWS = sys.platform == "win32"
@@ -27,49 +28,33 @@ def softmax(scores: Tensor) -> Tensor:
     return ops.softmax(scores, -1)
 
 
-class Tanh(nn.Tanh):
+def tanh(x: Tensor) -> Tensor:
     """By way of the sigmoid. MindSpore's own CPU kernel gives exactly 1 from 5 on, which is off by 9e-5."""
+    return 2 * ops.sigmoid(2 * x) - 1
 
+
+def tanhshrink(x: Tensor) -> Tensor:
+    return x - tanh(x)
+
+
+class Tanh(nn.Tanh):
     def construct(self, x: Tensor) -> Tensor:
-        return 2 * ops.sigmoid(2 * x) - 1
+        return tanh(x)
 
 
-class Tanhshrink(Tanh):
-    def construct(self, x: Tensor) -> Tensor:
-        return x - super().construct(x)
-
-
-class Softplus(nn.Cell):
-    def construct(self, x: Tensor) -> Tensor:
-        return ops.softplus(x)
-
-
-# PaddleNLP looks `hidden_act` up in paddle.nn.functional. These are that module's activations, with its defaults.
-ACTIVATIONS: dict[str, Callable[[], nn.Cell]] = {
-    "celu": nn.CELU,
-    "elu": nn.ELU,
-    "gelu": partial(nn.GELU, approximate=False),
-    "hardshrink": nn.HShrink,
-    "hardsigmoid": nn.HSigmoid,
-    "hardswish": nn.HSwish,
-    "hardtanh": nn.Hardtanh,
-    "leaky_relu": partial(nn.LeakyReLU, alpha=0.01),
-    "log_sigmoid": nn.LogSigmoid,
-    "log_softmax": nn.LogSoftmax,
-    "mish": nn.Mish,
-    "relu": nn.ReLU,
-    "relu6": nn.ReLU6,
-    "selu": nn.SeLU,
-    "sigmoid": nn.Sigmoid,
-    "silu": nn.SiLU,
-    "softmax": nn.Softmax,
-    "softplus": Softplus,
-    "softshrink": nn.SoftShrink,
-    "softsign": nn.Softsign,
-    "swish": nn.SiLU,
-    "tanh": Tanh,
-    "tanhshrink": Tanhshrink,
-    "thresholded_relu": partial(nn.Threshold, 1.0, 0.0),
+# PaddleNLP looks `hidden_act` up in paddle.nn.functional. `ops` has most of that under the same names and defaults.
+SAME_IN_BOTH = (
+    "celu", "elu", "gelu", "hardshrink", "hardsigmoid", "hardswish", "hardtanh", "log_softmax", "mish",
+    "relu", "relu6", "selu", "sigmoid", "silu", "softmax", "softplus", "softshrink", "softsign",
+)  # fmt: skip
+ACTIVATIONS: dict[str, Callable[[Tensor], Tensor]] = {
+    **{name: getattr(ops, name) for name in SAME_IN_BOTH},
+    "leaky_relu": partial(ops.leaky_relu, alpha=0.01),
+    "log_sigmoid": ops.logsigmoid,
+    "swish": ops.silu,
+    "tanh": tanh,
+    "tanhshrink": tanhshrink,
+    "thresholded_relu": partial(ops.threshold, thr=1.0, value=0.0),
 }
 
 
@@ -97,7 +82,7 @@ class PaddedEmbedding(nn.Embedding):
 class Embeddings(nn.Cell):
     """Ids (batch, width) to vectors (batch, width, hidden)."""
 
-    def __init__(self, config: Config, dropout: float) -> None:
+    def __init__(self, config: Config) -> None:
         super().__init__()
         table = partial(nn.Embedding, embedding_size=config.hidden_size, embedding_table="zeros")
         if config.model_type == "ernie":
@@ -109,7 +94,7 @@ class Embeddings(nn.Cell):
         self.task_type_embeddings = table(config.task_type_vocab_size) if config.use_task_id else None
         self.task_id = config.task_id
         self.layer_norm = _layer_norm(config)
-        self.dropout = nn.Dropout(p=dropout)
+        self.dropout = nn.Dropout(p=config.hidden_dropout_prob)
 
     def construct(self, input_ids: Tensor, token_type_ids: Tensor) -> Tensor:
         zeros = ops.zeros_like(input_ids)
@@ -124,12 +109,12 @@ class Embeddings(nn.Cell):
 class Attention(nn.Cell):
     """Inputs and output (batch, width, hidden). `mask` (batch, 1, 1, width) is added to the scores."""
 
-    def __init__(self, config: Config, dropout: float) -> None:
+    def __init__(self, config: Config) -> None:
         super().__init__()
         size = config.hidden_size
         self.heads, self.head_size = config.num_attention_heads, size // config.num_attention_heads
         self.q_proj, self.k_proj, self.v_proj, self.out_proj = (_dense(size, size) for _unused in range(4))
-        self.dropout = nn.Dropout(p=dropout)
+        self.dropout = nn.Dropout(p=config.attention_probs_dropout_prob)
         self.scores, self.mix = ops.BatchMatMul(transpose_b=True), ops.BatchMatMul()
 
     def split(self, x: Tensor) -> Tensor:
@@ -145,14 +130,15 @@ class Attention(nn.Cell):
 class EncoderLayer(nn.Cell):
     """Attention, then a two-layer network; each is added to its input and normalised."""
 
-    def __init__(self, config: Config, dropout: float) -> None:
+    def __init__(self, config: Config) -> None:
         super().__init__()
-        self.self_attn = Attention(config, dropout)
+        self.self_attn = Attention(config)
         self.linear1 = _dense(config.hidden_size, config.intermediate_size)
-        self.activation = ACTIVATIONS[config.hidden_act]()
+        self.activation = ACTIVATIONS[config.hidden_act]
         self.linear2 = _dense(config.intermediate_size, config.hidden_size)
         self.norm1, self.norm2 = _layer_norm(config), _layer_norm(config)
-        self.dropout1, self.dropout2 = nn.Dropout(p=dropout), nn.Dropout(p=dropout)
+        self.dropout1 = nn.Dropout(p=config.hidden_dropout_prob)
+        self.dropout2 = nn.Dropout(p=config.hidden_dropout_prob)
 
     def construct(self, x: Tensor, mask: Tensor) -> Tensor:
         x = self.norm1(x + self.dropout1(self.self_attn(x, x, x, mask)))
@@ -162,9 +148,9 @@ class EncoderLayer(nn.Cell):
 class Encoder(nn.Cell):
     """The layers, one after another."""
 
-    def __init__(self, config: Config, dropout: float) -> None:
+    def __init__(self, config: Config) -> None:
         super().__init__()
-        self.layers = nn.CellList([EncoderLayer(config, dropout) for _unused in range(config.num_hidden_layers)])
+        self.layers = nn.CellList([EncoderLayer(config) for _unused in range(config.num_hidden_layers)])
 
     def construct(self, x: Tensor, mask: Tensor) -> Tensor:
         for layer in self.layers:
@@ -188,11 +174,11 @@ class Pooler(nn.Cell):
 class Bert(nn.Cell):
     """Ids (batch, width) to a vector for each token (batch, width, hidden) and one for each row (batch, hidden)."""
 
-    def __init__(self, config: Config, dropout: float) -> None:
+    def __init__(self, config: Config) -> None:
         super().__init__()
         self.pad_id = config.pad_token_id
-        self.embeddings = Embeddings(config, dropout)
-        self.encoder = Encoder(config, dropout)
+        self.embeddings = Embeddings(config)
+        self.encoder = Encoder(config)
         self.pooler = Pooler(config)
 
     def construct(self, input_ids: Tensor, token_type_ids: Tensor) -> tuple[Tensor, Tensor]:
@@ -205,11 +191,12 @@ class Bert(nn.Cell):
 class WithHead(nn.Cell):
     """An encoder, under the name `bert` or `ernie`, and a classifier on top."""
 
-    def __init__(self, config: Config, dropout: float, outputs: int = 2) -> None:
+    def __init__(self, config: Config, outputs: int = 2) -> None:
         super().__init__()
         self.family = config.model_type
-        setattr(self, self.family, Bert(config, dropout))
-        self.dropout = nn.Dropout(p=dropout)
+        setattr(self, self.family, Bert(config))
+        rate = config.hidden_dropout_prob if config.classifier_dropout is None else config.classifier_dropout
+        self.dropout = nn.Dropout(p=rate)
         self.classifier = _dense(config.hidden_size, outputs)
 
     def encode(self, input_ids: Tensor, token_type_ids: Tensor) -> tuple[Tensor, Tensor]:
@@ -234,19 +221,20 @@ class ForClassification(WithHead):
 
 def named_parameters(model: nn.Cell) -> Iterator[tuple[str, ms.Parameter, bool]]:
     """Each parameter with its name in a checkpoint, and whether MindSpore stores it transposed."""
-    renamed = {"gamma": "weight", "beta": "bias", "embedding_table": "weight"}
     # Not `parameter.name`, which changes whenever the model is put inside another Cell.
     for path, parameter in model.parameters_and_names():
-        layer, _dot, kind = plain_name(path).rpartition(".")
-        yield f"{layer}.{renamed.get(kind, kind)}", parameter, kind == "weight"
+        name, transposed = from_mindspore_name(path)
+        yield name, parameter, transposed
 
 
-def build_model(checkpoint: Checkpoint, task: str = "qa", dropout: float = 0.0) -> nn.Cell:
+def build_model(checkpoint: Checkpoint, task: str = "qa", dropout: float | None = None) -> nn.Cell:
     """The model for "qa", "classification" or "bare", in eval mode. Call it with `(input_ids, token_type_ids)`.
 
     Every weight comes from the checkpoint, so a new head needs `checkpoint.with_head()` first.
+    The dropout rates are the checkpoint's too, unless `dropout` gives one rate for all.
     """
-    config, arrays = checkpoint.config, dict(checkpoint.arrays)
+    config = checkpoint.config if dropout is None else checkpoint.config.with_dropout(dropout)
+    arrays = dict(checkpoint.arrays)
     if config.hidden_act not in ACTIVATIONS:
         raise CourseError(
             _(
@@ -256,16 +244,16 @@ def build_model(checkpoint: Checkpoint, task: str = "qa", dropout: float = 0.0) 
             )
         )
     if task == "qa":
-        model = ForQuestionAnswering(config, dropout)
+        model = ForQuestionAnswering(config)
         # A reader never uses its pooler, and its checkpoint may lack one. Frozen, it escapes weight decay as in Paddle.
         for name, parameter, _transposed in named_parameters(model):
             if name.startswith("pooler."):
                 arrays.setdefault(name, np.zeros(parameter.shape, np.float32))
                 parameter.requires_grad = False
     elif task == "classification":
-        model = ForClassification(config, dropout, len(arrays.get("classifier.bias", range(2))))
+        model = ForClassification(config, len(arrays.get("classifier.bias", range(2))))
     elif task == "bare":
-        model = Bert(config, dropout)
+        model = Bert(config)
     else:
         raise CourseError(_("Unknown task {task!r}: choose from 'qa', 'classification' and 'bare'.", task=task))
     if missing := [name for name, _parameter, _transposed in named_parameters(model) if name not in arrays]:

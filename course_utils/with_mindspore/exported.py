@@ -1,4 +1,4 @@
-"""The folder that `course migrate` writes: saving it, opening it, and repeating its proof without Paddle."""
+"""The folder that `course migrate` writes: saving it, and repeating its proof without Paddle."""
 
 from __future__ import annotations
 
@@ -6,7 +6,6 @@ import re
 from contextlib import ExitStack, nullcontext
 from dataclasses import asdict
 from pathlib import Path, PureWindowsPath
-from types import SimpleNamespace
 from typing import Any
 
 import mindspore as ms
@@ -14,24 +13,13 @@ import numpy as np
 from mindspore.train.mind_ir_pb2 import ModelProto
 from safetensors.numpy import load, save
 
-from course_utils.errors import CourseError
-from course_utils.files import PathLike, checksum, read_json, write_json
-from course_utils.messages import _
+from course_utils.files import PathLike, checksum, write_json
 from course_utils.paths import copy_into, is_plain, plain_folder, readable
-from course_utils.qa import Reading
-from course_utils.weights import Arrays, Checkpoint, Config
+from course_utils.weights import Arrays, SavedModel, open_model
+from course_utils.weights.migrated import CONFIG, FORMAT, MANIFEST, PROOF, VOCABULARY, WEIGHTS, intact, read_manifest
 from course_utils.weights.parity import PILED_UP, TOLERANCE, Check, Report, measure
-from course_utils.weights.saved_models import MIGRATED, SavedModel
-from course_utils.with_mindspore.bert import build_model, named_parameters
+from course_utils.with_mindspore.bert import build_model
 
-FORMAT = 1
-CONFIG, VOCABULARY, WEIGHTS, PROOF, REPORT = (
-    "config.json",
-    "vocab.txt",
-    "model.ckpt",
-    "proof.safetensors",
-    "parity.json",
-)
 INPUTS = ("input_ids", "token_type_ids")
 
 
@@ -60,8 +48,8 @@ def _export_mindir(cell: ms.nn.Cell, folder: Path) -> None:
 def write_exported(folder: Path, model: SavedModel, cell: ms.nn.Cell, proof: Arrays, made_with: dict[str, str]) -> None:
     """Fill an empty folder. `proof` has the INPUTS, and what Paddle gave for them as "layer/PATH" and "output/N"."""
     write_json(folder / CONFIG, asdict(model.checkpoint.config))
-    if words := model.checkpoint.vocabulary:
-        (folder / VOCABULARY).write_bytes("".join(f"{word}\n" for word in words).encode())
+    if model.checkpoint.vocabulary:
+        model.checkpoint.write_vocabulary(folder / VOCABULARY)
     (folder / PROOF).write_bytes(save({name: np.ascontiguousarray(array) for name, array in proof.items()}))
     ms.save_checkpoint([{"name": path, "data": p} for path, p in cell.parameters_and_names()], str(folder / WEIGHTS))
     _export_mindir(cell, folder)
@@ -77,63 +65,21 @@ def write_exported(folder: Path, model: SavedModel, cell: ms.nn.Cell, proof: Arr
         "made_with": made_with,
         "files": {file.relative_to(folder).as_posix(): checksum(file) for file in files},
     }
-    write_json(folder / MIGRATED, manifest)
-
-
-def _manifest(folder: Path) -> dict[str, Any]:
-    if not (folder / MIGRATED).is_file():
-        raise CourseError(
-            _(
-                "{folder} is not a migrated model: it has no {migrated}. `course migrate` writes one.",
-                folder=folder,
-                migrated=MIGRATED,
-            )
-        )
-    manifest = read_json(folder / MIGRATED)
-    if not isinstance(manifest, dict) or not isinstance(manifest.get("format"), int):
-        raise CourseError(_("{folder} is damaged: it names no format.", folder=folder / MIGRATED))
-    if manifest["format"] > FORMAT:
-        raise CourseError(
-            _(
-                "{folder} has format {format}, from a newer release. Upgrade the course.",
-                folder=folder,
-                format=manifest["format"],
-            )
-        )
-    if not isinstance(manifest.get("files"), dict):
-        raise CourseError(_("{folder} is damaged: it lists no files.", folder=folder / MIGRATED))
-    return manifest
-
-
-def _intact(folder: Path, name: str) -> Path:
-    file = folder / name
-    if not file.is_file() or checksum(file) != _manifest(folder)["files"].get(name):
-        raise CourseError(_("{file} is missing or has changed since the migration. Copy it again.", file=file))
-    return file
+    write_json(folder / MANIFEST, manifest)
 
 
 def open_exported(folder: PathLike) -> SavedModel:
     """A migrated folder's model. `build_model(saved.checkpoint, saved.task)` makes a Cell of it."""
-    path = Path(folder).expanduser()
-    manifest = _manifest(path)
-    text = _intact(path, VOCABULARY).read_bytes().decode() if VOCABULARY in manifest["files"] else ""
-    stored = SimpleNamespace(parameters_and_names=ms.load_checkpoint(str(_intact(path, WEIGHTS))).items)
-    arrays = {name: p.asnumpy().T if transposed else p.asnumpy() for name, p, transposed in named_parameters(stored)}
-    try:
-        config = Config(**read_json(_intact(path, CONFIG)))
-        checkpoint = Checkpoint(config, arrays, tuple(text.split("\n")[:-1]), manifest["lower_case"])
-        reading = Reading(**manifest["reading"]) if manifest["reading"] else None
-        return SavedModel(checkpoint, manifest["task"], reading, manifest["labels"], is_migrated=True)
-    except (KeyError, TypeError) as error:
-        raise CourseError(_("{path} is damaged: {error!r}.", path=path / MIGRATED, error=error)) from None
+    read_manifest(Path(folder).expanduser())  # refuses a folder of another kind
+    return open_model(folder)
 
 
 def load_mindir(folder: PathLike) -> ms.nn.GraphCell:
     """The exported graph, for int64 `(input_ids, token_type_ids)`. A graph is a program: load only one you trust."""
     path = Path(folder).expanduser()
     # Above 1 GB MindSpore keeps the weights in a folder beside the graph.
-    parts = [_intact(path, name) for name in _manifest(path)["files"] if re.fullmatch(r"model_variables/\w+", name)]
-    graph = _intact(path, "model_graph.mindir" if parts else "model.mindir")
+    parts = [intact(path, name) for name in read_manifest(path)["files"] if re.fullmatch(r"model_variables/\w+", name)]
+    graph = intact(path, "model_graph.mindir" if parts else "model.mindir")
     companions = [path / "model_variables"] if parts else []
     return ms.nn.GraphCell(ms.load(str(readable(graph, *companions))))
 
@@ -148,7 +94,7 @@ def verify(folder: PathLike, tolerance: float = TOLERANCE, mindir: bool = False)
     """Run the saved model on the current device, and compare each block and the outputs with what Paddle gave."""
     path = Path(folder).expanduser()
     saved = open_exported(path)
-    cell, proof = build_model(saved.checkpoint, saved.task), load(_intact(path, PROOF).read_bytes())
+    cell, proof = build_model(saved.checkpoint, saved.known_task()), load(intact(path, PROOF).read_bytes())
     inputs = [ms.Tensor(proof[name]) for name in INPUTS]
     blocks = {id(block): name for name, block in cell.cells_and_names() if f"layer/{name}" in proof}
     checks = []

@@ -2,43 +2,78 @@
 
 from __future__ import annotations
 
+import copy
 from dataclasses import asdict
+from typing import Any
 
 import numpy as np
 import paddle
 from paddlenlp import transformers
+from paddlenlp.utils.log import logger
 
 from course_utils.errors import CourseError
 from course_utils.messages import _
 from course_utils.qa import LogitsFunction, Reader, Reading, Tokenizer
-from course_utils.weights import Arrays, Checkpoint, plain_name
+from course_utils.weights import Arrays, Checkpoint, Config, SavedModel, plain_name
+from course_utils.weights.checkpoint import CLASS_ENDINGS
+from course_utils.weights.pretrained import in_paddle_layout, read_weights
 
-HEADS = {"bare": "Model", "qa": "ForQuestionAnswering", "classification": "ForSequenceClassification"}
+# Settings that only add to what a model returns, or wrap it.
+PLAIN_OUTPUTS = {"return_dict": False, "output_hidden_states": False, "output_attentions": False, "use_cache": False}
 
 
-def build_model(checkpoint: Checkpoint, task: str = "qa", dropout: float = 0.0) -> paddle.nn.Layer:
+def _stock_class(config: Config, task: str) -> Any:
+    return getattr(transformers, config.model_type.capitalize() + CLASS_ENDINGS[task])
+
+
+def load_as_saved(saved: SavedModel) -> paddle.nn.Layer:
+    """A folder's model as Paddle runs it, in float32 and eval mode: what a migration has to match.
+
+    PaddleNLP itself makes sense of the stored settings and places the weights. They are handed to it as arrays,
+    because its own way to read the file would run any code in it.
+    """
+    task = saved.known_task()
+    if saved.settings is None:  # a reader from `course train`, which always runs like this
+        return build_model(saved.checkpoint, task)
+    stock_class = _stock_class(saved.checkpoint.config, task)
+    stored = in_paddle_layout(read_weights(saved.files))
+    state = {name: np.ascontiguousarray(array) for name, array in stored.items()}
+    logger.disable()  # it would warn of unused and missing weights, which `open_model` and the proof deal with
+    try:
+        config = stock_class.config_class.from_dict(copy.deepcopy(saved.settings), **PLAIN_OUTPUTS)
+        model = stock_class.from_pretrained(None, config=config, state_dict=state, dtype="float32")
+        model.eval()
+        model(paddle.zeros([1, 1], "int64"))  # Paddle checks some settings only when it computes
+    except Exception as error:  # PaddleNLP has no family of errors
+        folder = saved.files[0].parent
+        raise CourseError(
+            _("PaddleNLP can't run the model in {folder}: {error}", folder=folder, error=error)
+        ) from error
+    finally:
+        logger.enable()
+    return model
+
+
+def build_model(checkpoint: Checkpoint, task: str = "qa", dropout: float | None = None) -> paddle.nn.Layer:
     """A `BertForQuestionAnswering`, `BertForSequenceClassification` or bare `BertModel` (or ERNIE's), in eval mode.
 
     Every weight comes from the checkpoint, so a new head needs `checkpoint.with_head()` first.
+    The dropout rates are the checkpoint's too, unless `dropout` gives one rate for all.
     """
-    config, arrays = checkpoint.config, dict(checkpoint.arrays)
-    family = config.model_type.capitalize()
-    settings = getattr(transformers, f"{family}Config")(
-        **asdict(config),
-        hidden_dropout_prob=dropout,
-        attention_probs_dropout_prob=dropout,
-        num_labels=len(arrays["classifier.bias"]) if "classifier.bias" in arrays else 2,
-    )
+    config = checkpoint.config if dropout is None else checkpoint.config.with_dropout(dropout)
+    arrays = dict(checkpoint.arrays)
+    stock_class = _stock_class(config, task)
+    outputs = len(arrays["classifier.bias"]) if "classifier.bias" in arrays else 2
     if task == "qa":  # PaddleNLP builds a pooler that a reader never uses, and that its checkpoint may lack
         arrays.setdefault("pooler.dense.weight", np.zeros((config.hidden_size,) * 2, np.float32))
         arrays.setdefault("pooler.dense.bias", np.zeros(config.hidden_size, np.float32))
-    model = getattr(transformers, family + HEADS[task])(settings)
+    model = stock_class(stock_class.config_class(**asdict(config), num_labels=outputs))
     parameters = {plain_name(name): parameter for name, parameter in model.named_parameters()}
     if missing := [name for name in parameters if name not in arrays]:
         raise CourseError(_("The checkpoint lacks {names}.", names=", ".join(missing)))
     for name, parameter in parameters.items():
         parameter.set_value(np.ascontiguousarray(arrays[name]))
-    for layer in model.sublayers():
+    for layer in model.sublayers():  # PaddleNLP's ERNIE ignores this setting, and Hugging Face's does not
         if isinstance(layer, paddle.nn.LayerNorm):
             layer._epsilon = config.layer_norm_eps
     model.eval()

@@ -147,7 +147,7 @@ def test_a_file_cut_short_on_its_way_is_named(copied, name, capsys):
     assert f"{name} is missing or has changed" in capsys.readouterr().err
 
 
-@pytest.mark.parametrize(("change", "words"), [({"format": 2}, "newer release"), ({"reading": {"x": 1}}, "damaged")])
+@pytest.mark.parametrize(("change", "words"), [({"format": 3}, "newer release"), ({"reading": {"x": 1}}, "damaged")])
 def test_a_newer_or_damaged_format_is_refused(copied, change, words):
     write_json(copied / "migration.json", {**read_json(copied / "migration.json"), **change})
     with pytest.raises(CourseError, match=words):
@@ -157,7 +157,7 @@ def test_a_newer_or_damaged_format_is_refused(copied, change, words):
 def test_a_port_that_differs_fails_and_leaves_nothing(kit, readers, tmp_path, monkeypatch, capsys):
     from course_utils.with_mindspore import bert
 
-    monkeypatch.setitem(bert.ACTIVATIONS, "gelu", kit.nn.GELU)
+    monkeypatch.setitem(bert.ACTIVATIONS, "gelu", kit.nn.GELU())
     assert main(["migrate", str(readers[0]), "--out", str(tmp_path / "out")]) == 1
     assert "tanh in MindSpore" in capsys.readouterr().err and not os.listdir(tmp_path)
 
@@ -185,8 +185,9 @@ def test_nothing_is_overwritten(readers, capsys):
         ({"architectures": ["BertForTokenClassification"]}, "BertForTokenClassification"),
         ({"architectures": ["BertForMaskedLM"]}, "BertForMaskedLM"),
         ({"architectures": ["BertForQuestionAnswering"]}, "lacks classifier"),
-        ({"num_hidden_layers": 1}, "no place for: encoder.layers.1"),
+        ({"architectures": ["BertModel"], "num_hidden_layers": 1}, "no place for: encoder.layers.1"),
         ({"hidden_act": "eval"}, "'eval'"),
+        ({"hidden_size": "32"}, "hidden_size can't be '32'"),
     ],
 )
 def test_another_architecture_is_refused_by_name(frameworks, tiny_model_folder, tmp_path, capsys, change, words):
@@ -196,15 +197,26 @@ def test_another_architecture_is_refused_by_name(frameworks, tiny_model_folder, 
     assert words in capsys.readouterr().err and os.listdir(tmp_path) == ["in"]
 
 
-def test_a_head_of_unknown_purpose_needs_its_task_and_a_classifier_is_no_reader(kit, tmp_path, capsys):
+def test_task_is_only_a_check_and_a_classifier_is_no_reader(kit, tmp_path, capsys):
     save_pretrained(kit, "BertForSequenceClassification", tmp_path / "in")
-    write_json(tmp_path / "in/config.json", SIZES | {"type_vocab_size": 16})
     (tmp_path / "out").mkdir()
     command = ["migrate", str(tmp_path / "in"), "--out", str(tmp_path / "out")]
-    assert main(command) == 1 and "Give the task" in capsys.readouterr().err
+    assert main([*command, "--task", "qa"]) == 1 and "is classification, not qa" in capsys.readouterr().err
     assert main([*command, "--task", "classification"]) == 0
     with pytest.raises(CourseError, match="classification model"):
         course_utils.load_reader(tmp_path / "out")
+    assert main(["migrate", str(tmp_path / "out"), "--out", str(tmp_path / "again")]) == 1
+    assert "already a MindSpore model" in capsys.readouterr().err
+
+
+@pytest.mark.parametrize("kind", ["trained", "migrated"])
+def test_a_reader_of_either_kind_is_a_base_to_train_from(readers, tmp_path, kind):
+    base = readers[kind == "migrated"]
+    flags = ["--limit", "8", "--window", "64", "--epochs", "1"]
+    assert main(["train", "sample:train", "--base", str(base), "--out", str(tmp_path / "out"), *flags]) == 0
+    name = "encoder.layers.0.self_attn.q_proj.weight"
+    started_from = weights.open_reader(tmp_path / "out").untrained().arrays[name]
+    np.testing.assert_array_equal(started_from, weights.load_checkpoint(readers[0]).arrays[name])
 
 
 def test_a_reader_from_paddlenlp_slides_its_window_on_both_sides(frameworks, tiny_checkpoint, tmp_path):

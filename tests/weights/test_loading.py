@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 from safetensors.numpy import save_file
 
-from course_utils import qa, weights
+from course_utils import data, files, qa, weights
 from course_utils.errors import CourseError
 
 
@@ -69,6 +69,54 @@ def test_a_reader_refuses_other_base_weights_and_a_newer_format(folder, tiny_che
     (tmp_path / "reader/reader.json").write_text(json.dumps({"format": 99}))
     with pytest.raises(CourseError, match="newer release"):
         weights.open_reader(tmp_path / "reader")
+
+
+def head_of(checkpoint):
+    return {name: array for name, array in checkpoint.with_head().arrays.items() if name.startswith("classifier")}
+
+
+def test_a_reader_that_the_first_release_trained_beside_a_backup_keeps_those_weights(folder, tiny_checkpoint, tmp_path):
+    # That release read both files, so the backup's weights won, and it stored both digests.
+    backup = {name: array + 1 for name, array in tiny_checkpoint.arrays.items()}
+    save_file(backup, folder / "model_epoch1.safetensors")
+    digests = [files.checksum(folder / name) for name in ("model.safetensors", "model_epoch1.safetensors")]
+    base = weights.Base("+".join(digests), str(folder))
+    weights.SavedReader(base, 2, qa.Reading(), head_of(tiny_checkpoint)).save(tmp_path / "reader")
+
+    name = "embeddings.layer_norm.bias"
+    np.testing.assert_array_equal(weights.load_checkpoint(tmp_path / "reader").arrays[name], backup[name])
+    assert weights.Base.at(folder).sha256 == digests[0]
+    (folder / "model_epoch1.safetensors").unlink()
+    with pytest.raises(CourseError, match=f"{digests[1]}. Put that file back"):
+        weights.open_model(tmp_path / "reader")
+
+
+def test_the_base_model_is_hashed_once_and_has_no_dropout(monkeypatch):
+    hashed, checksum = [], files.checksum
+
+    def counted(path, *rest):
+        hashed.append(path.name)
+        return checksum(path, *rest)
+
+    weights.base_model_folder()
+    weights.folders._digest_of.cache_clear()
+    monkeypatch.setattr(weights.folders, "checksum", counted)
+    monkeypatch.setattr(data.registry, "checksum", counted)
+    weights.Base.at()
+    assert weights.open_model(weights.shipped_reader_folder()).checkpoint.config.hidden_dropout_prob == 0
+    assert weights.load_checkpoint().config.hidden_dropout_prob == 0
+    assert hashed.count("model.safetensors") == 1
+
+
+def test_a_mindspore_checkpoint_is_read_as_mindspore_wrote_it(frameworks, tmp_path, monkeypatch):
+    import mindspore as ms
+
+    monkeypatch.setattr("mindspore.train.serialization.SLICE_SIZE", 1)  # in KB; larger tensors are cut into slices
+    rng = np.random.default_rng(0)
+    arrays = {"大.weight": rng.random((300, 7), np.float32), "bias": rng.random(1, np.float32)}
+    ms.save_checkpoint([{"name": n, "data": ms.Tensor(a)} for n, a in arrays.items()], str(tmp_path / "model.ckpt"))
+    assert (tmp_path / "model.ckpt").read_bytes().count("大.weight".encode()) > 1
+    np.testing.assert_equal(weights.formats.read_arrays(tmp_path / "model.ckpt"), arrays)
 
 
 def test_the_shipped_reader_is_small_and_within_its_training_budget():

@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 from safetensors.numpy import save_file
 
-from course_utils import runtime, weights
+from course_utils import weights
 
 
 @pytest.fixture
@@ -15,8 +15,7 @@ def source(tiny_model_folder, tmp_path, monkeypatch):
     return shutil.copytree(tiny_model_folder, tmp_path / "model")
 
 
-def test_paddlenlp_loads_the_very_weights_and_lower_cases(source, tiny_checkpoint):
-    runtime.load_paddle()
+def test_paddlenlp_loads_the_very_weights_and_lower_cases(frameworks, source, tiny_checkpoint):
     from paddlenlp.transformers import AutoModelForQuestionAnswering, AutoTokenizer
 
     folder = weights.pretrained_folder()

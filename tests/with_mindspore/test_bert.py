@@ -50,9 +50,27 @@ def test_every_activation_is_paddles(with_mindspore):
     import paddle
 
     x = np.linspace(-8, 8, 200, dtype=np.float32).reshape(2, 4, 25)
-    for name, make in with_mindspore.bert.ACTIVATIONS.items():
+    for name, activation in with_mindspore.bert.ACTIVATIONS.items():
         expected = getattr(paddle.nn.functional, name)(paddle.to_tensor(x)).numpy()
-        np.testing.assert_allclose(make()(ms.Tensor(x)).asnumpy(), expected, atol=1e-5, err_msg=name)
+        np.testing.assert_allclose(activation(ms.Tensor(x)).asnumpy(), expected, atol=1e-5, err_msg=name)
+
+
+def test_every_activation_can_be_compiled_as_a_mindir_needs(with_mindspore):
+    import mindspore as ms
+
+    class Layer(ms.nn.Cell):
+        def __init__(self, activation):
+            super().__init__()
+            self.activation = activation
+
+        @ms.jit
+        def construct(self, x):
+            return self.activation(x)
+
+    x = ms.Tensor(np.linspace(-3, 3, 24, dtype=np.float32).reshape(2, 3, 4))
+    assert len(with_mindspore.bert.ACTIVATIONS) == 24
+    for name, activation in with_mindspore.bert.ACTIVATIONS.items():
+        np.testing.assert_allclose(Layer(activation)(x).asnumpy(), activation(x).asnumpy(), atol=1e-6, err_msg=name)
 
 
 def test_weights_come_back_as_copies_under_their_own_names(with_mindspore, tiny_checkpoint):

@@ -129,7 +129,7 @@ def attention() -> str:
     from course_utils.with_mindspore import bert
 
     ms = runtime.load_mindspore()
-    layer = bert.Attention(Config(vocab_size=1, hidden_size=8, num_attention_heads=1), dropout=0.0)
+    layer = bert.Attention(Config(vocab_size=1, hidden_size=8, num_attention_heads=1))
     mask = np.linspace(0, -110, 1024, dtype=np.float32)
     mask[-16:] = bert.MASKED
     tokens = ms.ops.ones((1, len(mask), 8), dtype=ms.float32)  # all alike, so the mask alone sets the scores apart

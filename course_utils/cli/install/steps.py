@@ -32,11 +32,9 @@ def install_paddlenlp() -> str:
 
 def check_model_folder(folder: Path) -> None:
     """Raise unless a folder has a model's configuration, weights and vocabulary."""
-    from course_utils.weights.folders import read_config, weight_files
+    from course_utils.weights import load_checkpoint
 
-    read_config(folder)
-    weight_files(folder)
-    if not (folder / "vocab.txt").is_file():
+    if not load_checkpoint(folder).vocabulary:
         raise CourseError(_("{folder} has no vocab.txt.", folder=folder))
 
 

@@ -1,0 +1,91 @@
+"""The folder that `course migrate` writes, read as data. `with_mindspore/exported.py` writes it and runs it."""
+
+from __future__ import annotations
+
+from pathlib import Path
+from typing import Any
+
+from course_utils.errors import CourseError
+from course_utils.files import PathLike, check_writable, checksum, read_json
+from course_utils.messages import _
+from course_utils.qa import Reading
+from course_utils.weights.checkpoint import Checkpoint, Config, SavedModel, from_mindspore_name
+from course_utils.weights.formats import read_arrays
+
+FORMAT = 2  # in format 1, config.json has no dropout rates
+MANIFEST = "migration.json"
+CONFIG = "config.json"
+VOCABULARY = "vocab.txt"
+WEIGHTS = "model.ckpt"
+PROOF = "proof.safetensors"
+REPORT = "parity.json"
+
+
+def open_migrated(folder: Path) -> SavedModel:
+    """The model, with its weights back under Paddle's names and in its layout."""
+    manifest = read_manifest(folder)
+    text = intact(folder, VOCABULARY).read_bytes().decode() if VOCABULARY in manifest["files"] else ""
+    arrays = {}
+    for path, array in read_arrays(intact(folder, WEIGHTS)).items():
+        name, transposed = from_mindspore_name(path)
+        arrays[name] = array.T if transposed else array
+    try:
+        config = Config(**read_json(intact(folder, CONFIG)))
+        checkpoint = Checkpoint(config, arrays, tuple(text.split("\n")[:-1]), manifest["lower_case"])
+        reading = Reading(**manifest["reading"]) if manifest["reading"] else None
+        return SavedModel(checkpoint, manifest["task"], reading, manifest["labels"], is_migrated=True)
+    except (KeyError, TypeError) as error:
+        raise CourseError(_("{path} is damaged: {error!r}.", path=folder / MANIFEST, error=error)) from None
+
+
+def read_manifest(folder: Path) -> dict[str, Any]:
+    """What migration.json holds."""
+    if not (folder / MANIFEST).is_file():
+        raise CourseError(
+            _(
+                "{folder} is not a migrated model: it has no {migrated}. `course migrate` writes one.",
+                folder=folder,
+                migrated=MANIFEST,
+            )
+        )
+    manifest = read_json(folder / MANIFEST)
+    if not isinstance(manifest, dict) or not isinstance(manifest.get("format"), int):
+        raise CourseError(_("{folder} is damaged: it names no format.", folder=folder / MANIFEST))
+    if manifest["format"] > FORMAT:
+        raise CourseError(
+            _(
+                "{folder} has format {format}, from a newer release. Upgrade the course.",
+                folder=folder,
+                format=manifest["format"],
+            )
+        )
+    if not isinstance(manifest.get("files"), dict):
+        raise CourseError(_("{folder} is damaged: it lists no files.", folder=folder / MANIFEST))
+    return manifest
+
+
+def intact(folder: Path, name: str) -> Path:
+    """One of the folder's files, once it is known to be as the migration left it."""
+    file = folder / name
+    if not file.is_file() or checksum(file) != read_manifest(folder)["files"].get(name):
+        raise CourseError(_("{file} is missing or has changed since the migration. Copy it again.", file=file))
+    return file
+
+
+def task_to_migrate(source: SavedModel) -> str:
+    """The model's task, once it is known that the model can be migrated."""
+    if source.is_migrated:
+        raise CourseError(_("This is already a MindSpore model. `course verify` repeats its proof."))
+    return source.known_task()
+
+
+def check_new_folder(folder: PathLike) -> Path:
+    """The absolute path for a model to be saved at, once it is known that nothing would be overwritten."""
+    path = Path(folder).expanduser().resolve()
+    if path.exists() and (not path.is_dir() or any(path.iterdir())):
+        raise CourseError(
+            _("{folder} is not empty. Choose another folder, so that nothing is overwritten.", folder=folder)
+        )
+    if path == Path.cwd():
+        raise CourseError(_("The model can't replace the current folder. Name a new folder inside it."))
+    return check_writable(path)
