@@ -5,7 +5,6 @@ from __future__ import annotations
 import errno
 import hashlib
 import json
-import logging
 import os
 import re
 import shutil
@@ -23,6 +22,7 @@ from course_utils.messages import _
 PathLike = Union[str, "os.PathLike[str]"]
 MAX_FILE_BYTES = 500 * 2**20
 SPARE_BYTES = 2**20  # a disk with less room counts as full
+ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "gb18030", "big5", "cp932", "cp1252")
 
 
 def cache_folder() -> Path:
@@ -137,20 +137,35 @@ def check_writable(path: PathLike, size: int = 0) -> Path:
     return target
 
 
-def read_text(path: PathLike, limit: int = MAX_FILE_BYTES) -> str:
-    """The text of a UTF-8, GBK or UTF-16 file, with every line ending as a line feed."""
-    from bs4.dammit import UnicodeDammit
+def decode(raw: bytes, errors: str = "strict") -> str:
+    """The text in some bytes, in the likeliest of `ENCODINGS`. `errors` is as for `bytes.decode`."""
+    with suppress(UnicodeDecodeError):
+        return raw.decode("utf-8-sig")
+    with suppress(UnicodeDecodeError):  # a name or a few words are too little for chardet
+        raw.decode("gb2312")  # the everyday characters of GBK, which other encodings seldom pass for
+        return raw.decode("gb18030")
+    if sys.version_info < (3, 10):  # chardet 7 needs 3.10
+        return raw.decode("utf-16" if raw.startswith((b"\xff\xfe", b"\xfe\xff")) else "gb18030", errors)
+    import chardet
 
+    ascii_length = len(raw) - len(raw.lstrip(bytes(range(128))))
+    telling = raw[max(ascii_length - 100, 0) :]  # chardet looks only at the start of what it gets
+    encoding = chardet.detect(telling, include_encodings=ENCODINGS)["encoding"]
+    if encoding == "Windows-1252" and re.search(rb"[\x80-\xff]{5}", telling):
+        encoding = None  # nearly any bytes pass for it, but no Western text has five accents in a row
+    return raw.decode(encoding or "utf-8", errors)
+
+
+def read_text(path: PathLike, limit: int = MAX_FILE_BYTES, keep_line_ends: bool = False) -> str:
+    """The text of a user's file, with every line ending as a line feed unless they are to be kept."""
     file = check_input(path, limit)
-    logging.getLogger("bs4.dammit").setLevel(logging.ERROR)  # it takes an empty file for one that can't be decoded
-    decoded = UnicodeDammit(file.read_bytes(), user_encodings=["utf-8", "gb18030"])
-    text, encoding = decoded.unicode_markup or "", decoded.original_encoding or "utf-8"
-    # Big5 punctuation lands in the private-use area when it is read as GBK.
-    misread = encoding == "gb18030" and re.search("[\ue000-\uf8ff]", text)
-    is_document = text.startswith(("%PDF-", "{\\rtf"))  # these can be pure ASCII
-    if misread or is_document or "\0" in text or not encoding.startswith(("utf", "gb")):
-        raise CourseError(_("{file} is not text in UTF-8, GBK or UTF-16. Save it as plain text in UTF-8.", file=file))
-    return text.replace("\r\n", "\n").replace("\r", "\n")
+    try:
+        text = decode(file.read_bytes()).removeprefix("\ufeff")
+    except UnicodeDecodeError:
+        text = None
+    if text is None or "\0" in text or text.startswith(("%PDF-", "{\\rtf")):  # these two can be pure ASCII
+        raise CourseError(_("{file} is not text in a known encoding. Save it as plain text in UTF-8.", file=file))
+    return text if keep_line_ends else text.replace("\r\n", "\n").replace("\r", "\n")
 
 
 def read_json(path: PathLike) -> Any:

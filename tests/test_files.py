@@ -17,11 +17,25 @@ def test_text_is_the_same_in_any_usual_encoding_and_line_ending(tmp_path, encodi
 
 
 @pytest.mark.parametrize(
-    "content",
-    ["大運河很長，也很古老。".encode("big5"), "The café is open".encode("cp1252"), b"PK\x03\x04\0\0"],
-    ids=["big5", "cp1252", "binary"],
+    ("text", "encoding"),
+    [
+        ("大運河很長，也很古老。", "big5"),
+        ("The bridge wasn’t opened until 1998. It’s long.", "cp1252"),
+        ("The café is open", "cp1252"),
+        ("この橋は1998年に開通しました。", "cp932"),
+        ("text,label\n好,1\n差,0\n", "gbk"),
+        ("张三", "gbk"),
+        ("plain " * 50_000 + "大运河很长。", "gbk"),
+    ],
+    ids=range(7),
 )
-def test_other_bytes_are_refused_rather_than_misread(tmp_path, content):
+def test_other_encodings_and_short_gbk_are_told_apart(tmp_path, text, encoding):
+    (tmp_path / "a.txt").write_bytes(text.encode(encoding))
+    assert files.read_text(tmp_path / "a.txt") == text
+
+
+@pytest.mark.parametrize("content", [b"PK\x03\x04\0\0", b"%PDF-1.7", b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR"])
+def test_what_is_not_text_is_refused(tmp_path, content):
     (tmp_path / "a.txt").write_bytes(content)
     with pytest.raises(CourseError, match="Save it as plain text in UTF-8"):
         files.read_text(tmp_path / "a.txt")
@@ -66,3 +80,9 @@ def test_checksums_are_the_standard_ones(tmp_path):
     (tmp_path / "a").write_bytes(b"abc")
     assert files.checksum(tmp_path / "a", "md5") == "900150983cd24fb0d6963f7d28e17f72"
     assert files.checksum(tmp_path / "a").startswith("ba7816bf8f01cfea414140de5dae2223")
+
+
+def test_a_file_that_was_joined_from_two_encodings_is_refused(tmp_path):
+    (tmp_path / "a.txt").write_bytes("大运河很长。\n".encode() * 5 + "大运河很长。\n".encode("gbk"))
+    with pytest.raises(CourseError, match="Save it as plain text in UTF-8"):
+        files.read_text(tmp_path / "a.txt")

@@ -6,12 +6,12 @@ import argparse
 import sys
 from typing import TYPE_CHECKING
 
-from course_utils.messages import _
+from course_utils.messages import N_, _
 
 if TYPE_CHECKING:
     from course_utils.data import Example
 
-DATA_HELP = "cmrc2018:dev, sample:train, or your SQuAD JSON, JSON Lines, CSV, TSV or Excel file"
+DATA_HELP = N_("cmrc2018:dev, sample:train, or your SQuAD JSON, JSON Lines, CSV, TSV or Excel file")
 
 
 def positive(text: str) -> int:
@@ -23,13 +23,10 @@ def positive(text: str) -> int:
 
 def chosen_examples(source: str, limit: int | None, seed: int = 0) -> list[Example]:
     """The questions that DATA and --limit name, with a line on what was repaired."""
-    from course_utils import data
+    from course_utils.data.questions import describe, draw, is_own_file, load_examples
 
-    examples = data.draw(data.load_examples(source), limit, seed)
-    notes = [f"{len(examples):,} questions"]
-    if repaired := sum(example.repaired for example in examples):
-        notes.append(f"{repaired:,} missing or wrong answer offsets repaired")
-    if absent := [example.id for example in examples if example.start < 0]:
-        notes.append(f"{len(absent):,} with no answer in their passage (ids {', '.join(absent[:5])})")
-    print("; ".join(notes), file=sys.stderr)
+    everything = load_examples(source)
+    examples = draw(everything, limit, seed)
+    if len(examples) < len(everything) or not is_own_file(source):  # loading describes a user's whole file
+        print(describe(examples), file=sys.stderr)
     return examples

@@ -67,7 +67,7 @@ def evaluate(args: argparse.Namespace) -> None:
     file = Path(args.predictions).expanduser() if args.predictions else None
     if file:
         OutputFolder(file.parent).check(file)
-    labelled = any(example.answers for example in examples)
+    labelled = any(example.answers or example.unanswerable for example in examples)
     if not labelled and not file:
         raise CourseError(
             _("None of the questions has an answer to compare with. Add --predictions FILE to answer them.")

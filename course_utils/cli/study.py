@@ -96,7 +96,7 @@ def plan(args: argparse.Namespace) -> None:
     from course_utils.study.plan import plan_file, read_plan
 
     for day in read_plan(plan_file(args.plan, _begin(args))).values():
-        heading = _("Day {day} | {topic}", day=day.number, topic=" ".join(day.lessons))
+        heading = _("Day {day} | {topic}", day=day.number, topic=" ".join(day.lessons) or _("Rest day"))
         print(f"{heading}  {day.title}".rstrip() + (f"\n    {day.task}" if day.task else ""))
 
 
@@ -119,6 +119,11 @@ def checkin(args: argparse.Namespace) -> None:
     elif args.day in days:
         day = days[args.day]
         numbers = day.lessons
+        if not numbers:
+            print(
+                _("Day {day} is a rest day. To check in all the same, add the numbers of your lessons.", day=args.day)
+            )
+            return
     else:
         raise CourseError(
             _(

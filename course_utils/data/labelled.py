@@ -4,23 +4,32 @@ from __future__ import annotations
 
 import random
 import re
+import sys
 import unicodedata
+from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from difflib import get_close_matches
+from functools import lru_cache
 
-from course_utils.data.tables import cell_text, is_missing, read_table
+from course_utils.data.columns import Columns, read_table, split_source
+from course_utils.data.tables import Row, cell_text, is_missing, unpacked
 from course_utils.errors import CourseError
 from course_utils.files import PathLike
 from course_utils.messages import _
 
 MAX_LABELS = 200
-COLUMNS = {
+HEADERS = {
     "text": ("text", "文本", "text_a", "text1", "sentence", "sentence1", "review", "comment", "content", "query",
              "question", "文本1", "句子", "句子1", "评论", "评论内容", "评价内容", "内容", "正文", "问题"),
     "label": ("label", "标签", "labels", "sentiment", "class", "category", "target",
               "情感", "情感倾向", "类别", "分类"),
     "pair": ("text_b", "文本2", "text2", "sentence2", "text_pair", "pair", "句子2"),
 }  # fmt: skip
+COLUMNS = Columns(HEADERS, required=("text", "label"), options=("keep",), strict=True)
+TOTAL_WORDS = "[合总小共累统總][计計]|总[数和]|总?共|汇总|求和|平均[值分]?|(grand|sub)?totals?|sum|count|average|mean"
+TOTAL = re.compile(rf"({TOTAL_WORDS})\W*\d*[条行个项]?\W*")
+NUMBER = re.compile(r"[+-]?\d+(\.\d+)?")
 
 
 @dataclass(frozen=True)
@@ -61,29 +70,79 @@ def hold_out(rows: Sequence[LabelledText], seed: int = 0) -> tuple[list[Labelled
     return [row for i, row in enumerate(rows) if i not in chosen], [rows[i] for i in sorted(chosen)]
 
 
+@lru_cache(maxsize=1024)
 def _label_key(name: str) -> tuple[float, str]:
     """Numbers sort by value and before words, and 1 is 1.0, as "Good." is "good"."""
-    plain = fingerprint(name).replace("\u2212", "-").rstrip(".。")
-    return (float(plain), "") if re.fullmatch(r"[+-]?\d+(\.\d+)?", plain) else (float("inf"), plain)
+    plain = re.sub("[\u200b-\u200d\ufeff]", "", fingerprint(name)).replace("\u2212", "-").rstrip(".。")
+    return (float(plain), "") if NUMBER.fullmatch(plain) else (float("inf"), plain)
+
+
+def _single(row: Row, name: str) -> str:
+    """The text in a cell. Labelling tools put even a single label into a list."""
+    value = row.cells.get(name)
+    if name == "label":
+        value = unpacked(value)
+        while isinstance(value, (list, dict)) and len(value) == 1:
+            (value,) = value.values() if isinstance(value, dict) else value
+    text = cell_text(value).strip()
+    if isinstance(value, (list, dict, set)) or not text or (name == "label" and is_missing(text)):
+        raise CourseError(
+            _("{where}: `{name}` is empty or is not a single value. Fix or delete the row.", where=row.where, name=name)
+        )
+    return text
+
+
+def _totals(rows: list[Row]) -> list[Row]:
+    """The rows whose text is a word such as 合计, and whose label no other row has."""
+    texts = [cell_text(row.cells.get("text")) for row in rows]
+    suspects = {i for i, text in enumerate(texts) if len(text) < 20 and TOTAL.fullmatch(fingerprint(text))}
+    labels = [cell_text(row.cells.get("label")) for row in rows]
+    ordinary = set(map(_label_key, {label for i, label in enumerate(labels) if i not in suspects}))
+    return [rows[i] for i in sorted(suspects) if _label_key(labels[i]) not in ordinary]
+
+
+def _sound(label: str) -> str:
+    """A label in pinyin, since a slip in typing Chinese gives other characters of the same sound."""
+    from pypinyin import lazy_pinyin
+
+    return "".join(lazy_pinyin(_label_key(label)[1]))
+
+
+def _looks_like_a_slip(label: str, counts: Counter[str]) -> bool:
+    """Whether a label is two labels in one, or is rare and either unlike all the others or almost one of them."""
+    others = [other for other in counts if other != label]
+    parts = re.split(r"\s*[#|/,，、;；]\s*", label)
+    if len(parts) > 1 and set(parts) <= set(others):
+        return True
+    common = [other for other in others if counts[other] >= 3 * counts[label]]
+    if not common:
+        return False
+    value, word = _label_key(label)
+    numbers = [number for number, text in map(_label_key, others) if not text]
+    if len(others) > 1 and counts[label] < 5 and len(numbers) == (len(others) if word else 0):
+        return True  # a word among numbers, or a number among words
+    if not word:
+        if len(numbers) < 2 or counts[label] >= 5:
+            return False
+        return min(abs(value - number) for number in numbers) > 3 * (max(numbers) - min(numbers))
+    sound, sounds = _sound(label), list(filter(None, map(_sound, common)))
+    if any(sorted(other) == sorted(sound) for other in sounds):
+        return True
+    # 不满意 and "irrelevant" add to the front of a label. One that is close to several follows their pattern.
+    close = [other for other in get_close_matches(sound, sounds, cutoff=0.8) if not sound.endswith(other)]
+    return len(close) == 1 and len(get_close_matches(sound, list(map(_sound, others)), cutoff=0.8)) == 1
 
 
 def load_texts(path: PathLike) -> tuple[list[LabelledText], tuple[str, ...]]:
-    """Every row of the user's CSV, TSV, Excel, JSON or JSON Lines table, and the label names in sorted order."""
-    records = read_table(path, COLUMNS, ("text", "label"))
-    table = [[cell_text(cells.get(name)).strip() for name in COLUMNS] for _unused, cells in records]
-    needed = 3 if any(pair for _unused, _unused, pair in table) else 2
-    names: dict[tuple[float, str], str] = {}
-    for (where, cells), row in zip(records, table):
-        for name, value, shown in zip(COLUMNS, row[:needed], ("text", "label", "second text")):
-            if not value or isinstance(cells[name], (list, dict)) or (name == "label" and is_missing(value)):
-                raise CourseError(
-                    _(
-                        "{where}: the {shown} is empty or is not a single value. Fix or delete the row.",
-                        where=where,
-                        shown=shown,
-                    )
-                )
-        names.setdefault(_label_key(row[1]), row[1])
+    """Every row of the user's table, and the label names in sorted order. What was read is said on stderr."""
+    table = read_table(path, COLUMNS)
+    kept = split_source(path)[1].get("keep", "")
+    totals = [] if kept == "all" else _totals(table.rows)
+    rows = [row for row in table.rows if row not in totals]
+    has_pairs = any(cell_text(row.cells.get("pair")).strip() for row in rows)
+
+    names: dict[tuple[float, str], str] = {}  # each label, as it was first spelt
+    labels = [names.setdefault(_label_key(label), label) for label in (_single(row, "label") for row in rows)]
     if not 2 <= len(names) <= MAX_LABELS:
         raise CourseError(
             _(
@@ -93,6 +152,27 @@ def load_texts(path: PathLike) -> tuple[list[LabelledText], tuple[str, ...]]:
                 count=len(names),
             )
         )
-    numbers = {key: number for number, key in enumerate(sorted(names))}
-    rows = [LabelledText(text, numbers[_label_key(label)], pair) for text, label, pair in table]
-    return rows, tuple(names[key] for key in numbers)
+    counts = Counter(labels)
+    in_order = tuple(names[key] for key in sorted(names))
+    tally = ", ".join(f"{name} ({counts[name]:,})" for name in in_order)
+    for label in counts if kept != "all" else ():
+        if _looks_like_a_slip(label, counts):
+            raise CourseError(
+                _(
+                    "{where}: the label {label!r} looks like a slip. The labels and their rows: {tally}. "
+                    'Fix the row, or keep every label with "{path}#keep=all".',
+                    where=rows[labels.index(label)].where,
+                    label=label,
+                    tally=tally,
+                    path=path,
+                )
+            )
+
+    numbers = {name: number for number, name in enumerate(in_order)}
+    texts = [
+        LabelledText(_single(row, "text"), numbers[label], _single(row, "pair") if has_pairs else "")
+        for row, label in zip(rows, labels)
+    ]
+    notes = [_("{where}: left out, since it is a total.", where=row.where) for row in totals]
+    print(table.description, _("Rows for each label: {tally}.", tally=tally), *notes, sep="\n", file=sys.stderr)
+    return texts, in_order

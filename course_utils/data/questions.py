@@ -4,45 +4,56 @@ from __future__ import annotations
 
 import random
 import sys
-from collections import Counter
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Any
 
+from course_utils.data.answers import (
+    Claim,
+    as_in_passage,
+    best_for_question,
+    fits_either_way,
+    lists_no_answer,
+    meant_offsets,
+    nearest_match,
+    occurrences,
+    read_claims,
+)
+from course_utils.data.columns import Columns, read_table, split_source
 from course_utils.data.registry import CORE_DATASETS, resources
-from course_utils.data.respelling import as_in_passage
 from course_utils.data.scales import pick
-from course_utils.data.tables import JSON_LINES, Record, cell_text, is_missing, json_items, named, read_table
+from course_utils.data.tables import JSON_SUFFIXES, Row, cell_text
 from course_utils.data.transfer import split_file
 from course_utils.errors import CourseError
 from course_utils.files import PathLike, bundled
-from course_utils.messages import _
+from course_utils.messages import N_, _
 
-COLUMNS = {
-    "context": (
-        "context",
-        "文章",
-        "passage",
-        "paragraph",
-        "document",
-        "上下文",
-        "段落",
-        "篇章",
-        "原文",
-        "文本",
-        "text",
-    ),
+HEADERS = {
+    "context": ("context", "文章", "passage", "paragraph", "document", "上下文", "段落", "篇章", "原文", "文本",
+                "text"),
     "question": ("question", "问题", "query", "提问", "题目", "問題"),
-    "answer": ("answer", "答案", "answers", "answer_text", "回答"),
-    "start": ("answer_start", "答案位置", "start", "offset", "起始位置", "答案起始位置", "开始位置"),
-    "id": ("id", "编号", "qid", "question_id"),
-}
+    "answer": ("answer", "答案", "answers", "answer_text", "回答", "标准答案", "参考答案", "正确答案"),
+    "start": ("answer_start", "答案位置", "answer_starts", "start", "start_offset", "offset", "起始位置",
+              "答案起始位置", "开始位置"),
+    "unanswerable": ("is_impossible", "无答案", "unanswerable"),
+    "id": ("id", "编号", "qid", "question_id", "query_id"),
+}  # fmt: skip
+COLUMNS = Columns(HEADERS, required=("context", "question"), options=("offsets",))
+TRUE = ("true", "1", "yes", "y", "是", "not_given")  # the last is Haystack's
+# Unless its offset points at these very words, such an answer is not meant as a piece of the passage.
+YES_OR_NO = ("yes", "no", "true", "false", "是", "否", "是的", "不是", "对", "不对", "错", "有", "没有")
+NO_ANSWER = ("无答案", "没有答案", "无法回答", "no answer", "unanswerable")  # not a message
+EMPTY_QUESTION = N_("Left out, since the question is empty: {count:,} (ids {ids}).")
+YES_NO_ANSWER = N_("Left out, since the answer is yes or no: {count:,} (ids {ids}).")
+SEVERAL_PARTS = N_("Left out, since the answer has several parts: {count:,} (ids {ids}).")
 
 
 @dataclass(frozen=True)
 class Example:
-    """A question on a passage. `start` is where `answers[0]` begins, or -1 if no answer is in the passage."""
+    """A question on a passage. `start` is where `answers[0]` begins, or -1 if no answer is in the passage.
+
+    A question without `answers` has no label, unless it is `unanswerable`.
+    """
 
     id: str
     context: str
@@ -50,6 +61,8 @@ class Example:
     answers: tuple[str, ...] = ()
     start: int = -1
     repaired: bool = False  # the file's offset was wrong or missing
+    unanswerable: bool = False  # its label says that the passage does not answer it
+    guessed: bool = field(default=False, compare=False)  # the answer occurs again, and the question decided
 
     @property
     def end(self) -> int:
@@ -57,77 +70,107 @@ class Example:
         return self.start + len(self.answers[0]) if self.start >= 0 else -1
 
 
-def nearest_match(context: str, answer: str, start: int) -> int:
-    """Where `answer` occurs closest to `start`, or -1 if it never does."""
-    start = max(start, 0)
-    matches = (context.rfind(answer, 0, start + len(answer)), context.find(answer, start))
-    return min((at for at in matches if at >= 0), key=lambda at: abs(at - start), default=-1)
-
-
-def _offset(value: Any, where: str) -> int:
-    try:
-        return -1 if is_missing(value) else int(float(cell_text(value).replace(",", "")))
-    except (ValueError, OverflowError):
+def _text(row: Row, name: str) -> str:
+    value = row.cells.get(name)
+    if isinstance(value, (list, dict)) or not cell_text(value).strip():
         raise CourseError(
-            _("{where}: the answer's start, {value!r}, is not a number. Fix it or empty it.", where=where, value=value)
-        ) from None
+            _("{where}: `{name}` is empty or is not a single value. Fix or delete the row.", where=row.where, name=name)
+        )
+    return cell_text(value)
 
 
-def _answers(cells: dict[str, Any], where: str) -> list[tuple[str, int]]:
-    """Text and claimed offset of each answer: from a plain cell, SQuAD's list, or Hugging Face's two lists."""
-    given = cells.get("answer")
-    if isinstance(given, dict) and isinstance(given.get("text"), list):
-        starts = [*(given.get("answer_start") or []), *[-1] * len(given["text"])]
-        given = [{"text": text, "answer_start": start} for text, start in zip(given["text"], starts)]
-    found = []
-    for item in given if isinstance(given, list) else [given]:
-        answer = item if isinstance(item, dict) else {"text": item, "answer_start": cells.get("start")}
-        if "text" not in answer:
-            raise CourseError(_('{where}: an answer has no "text".', where=where))
-        typed, start = cell_text(answer["text"]), _offset(answer.get("answer_start"), where)
-        if text := typed.strip():
-            found.append((text, start + typed.index(text) if start >= 0 else -1))
-    return found
+def _placed(example: Example, claim: Claim, raw: str, respell: bool) -> Example | None:
+    """`example` with this one answer, or None if it is a yes or a no.
+
+    The answer is where its offset points, or else nearest to that, or else where the question fits best.
+    """
+    context = example.context
+    text = as_in_passage(claim, context) if respell else claim.text
+    places = occurrences(context, text)
+    if both := fits_either_way(raw, claim.start, places):
+        return replace(example, answers=(text,), start=best_for_question(context, both, example.question), guessed=True)
+    for at in meant_offsets(raw, claim.start) if claim.start >= 0 else ():
+        # An offset may cut into a word, but only if the answer stands nowhere else.
+        if at in places or (not places and context.startswith(text, at)):
+            return replace(example, answers=(text,), start=at, repaired=at != claim.start)
+    if text.casefold() in NO_ANSWER:
+        return replace(example, unanswerable=True)
+    if text.casefold().rstrip(".。") in YES_OR_NO:
+        return None
+    if len(places) < 2:
+        return replace(example, answers=(text,), start=places[0] if places else -1, repaired=bool(places))
+    if claim.start >= 0:
+        start = nearest_match(context, text, next(meant_offsets(raw, claim.start)))
+    else:
+        start = best_for_question(context, places, example.question)
+    return replace(example, answers=(text,), start=start, repaired=True, guessed=claim.start < 0)
 
 
-def _example(number: int, where: str, cells: dict[str, Any], from_table: bool) -> Example:
-    context, question = cell_text(cells.get("context")), cell_text(cells.get("question")).strip()
-    for name, value in (("context", context), ("question", question)):
-        if not value.strip():
-            advice = _(" Every row needs its own, in a cell that is not merged.") if from_table else ""
+def _joined(labels: list[Example]) -> Example:
+    """One question with all its answers. The first that stands in the passage gives the start."""
+    labels = sorted(labels, key=lambda label: (label.start < 0, not label.answers, not label.unanswerable))
+    if len(labels) == 1:
+        return labels[0]
+    return replace(labels[0], answers=tuple(text for label in labels for text in label.answers))
+
+
+def _unlabelled(row: Row, name: str) -> Example:
+    """A row's question, without its answers."""
+    impossible = cell_text(row.cells.get("unanswerable")).strip().casefold() in TRUE
+    return Example(name, _text(row, "context"), _text(row, "question").strip(), unanswerable=impossible)
+
+
+def _examples(rows: list[Row], respell: bool, unit: str | None) -> tuple[list[Example], dict[str, list[str]]]:
+    """The questions, and the ids of those that were left out, by the reason."""
+    labels: dict[str, list[Example]] = {}  # by id, since each labeller of a question has a row
+    left_out: dict[str, list[str]] = {EMPTY_QUESTION: [], SEVERAL_PARTS: [], YES_NO_ANSWER: []}
+    # Two empty lists are Hugging Face's "no answer", except in a test set, which has no others.
+    is_test_set = all(map(lists_no_answer, rows))
+    for number, row in enumerate(rows, 1):
+        name = cell_text(row.cells.get("id")).strip() or str(number)
+        if not respell and row.cells.get("question") == "":  # published sets have a few, as CMRC 2018's trial split
+            left_out[EMPTY_QUESTION].append(name)
+            continue
+        bare = _unlabelled(row, name)
+        claims = [] if bare.unanswerable else read_claims(row, unit)
+        if not claims and not is_test_set and lists_no_answer(row):
+            bare = replace(bare, unanswerable=True)
+        placed = [label for claim in claims if (label := _placed(bare, claim, str(row.cells["context"]), respell))]
+        if any(claim.part for claim in claims):
+            left_out[SEVERAL_PARTS].append(name)
+        elif claims and not placed:
+            left_out[YES_NO_ANSWER].append(name)
+        elif name in labels and (labels[name][0].context, labels[name][0].question) != (bare.context, bare.question):
             raise CourseError(
-                _("{where}: the {name} is empty or missing.{advice}", where=where, name=name, advice=advice)
+                _(
+                    '{where}: another question has the id {id!r}. Give each its own, or add "#id=" to the path.',
+                    where=row.where,
+                    id=name,
+                )
             )
-    answers = [(as_in_passage(text, context) if from_table else text, at) for text, at in _answers(cells, where)]
-    answers.sort(key=lambda answer: answer[0] not in context)
-    start = nearest_match(context, *answers[0]) if answers else -1
-    repaired = start >= 0 and start != answers[0][1]
-    name = cell_text(cells.get("id")).strip() or str(number)
-    return Example(name, context, question, tuple(text for text, _unused in answers), start, repaired)
+        else:
+            labels.setdefault(name, []).extend(placed or [bare])
+    return [_joined(same) for same in labels.values()], left_out
 
 
-def _json_records(file: Path) -> Iterator[Record]:
-    try:
-        for number, item in enumerate(json_items(file), 1):
-            for paragraph in item.get("paragraphs", [item]):
-                for index, qa in enumerate(paragraph.get("qas", [{}]), 1):
-                    where = f"{file}, question {qa['id']}" if "id" in qa else f"{file}, item {number}.{index}"
-                    if qa.get("question") == "":  # published sets have a few, such as CMRC 2018's trial split
-                        print(
-                            _(
-                                "Left out, since its text is empty: {name}, question {value}",
-                                name=file.name,
-                                value=qa.get("id"),
-                            ),
-                            file=sys.stderr,
-                        )
-                        continue
-                    shared = {key: value for key, value in paragraph.items() if not (qa and key == "id")}
-                    yield named({**shared, **qa}, COLUMNS, where)
-    except (AttributeError, TypeError):
-        raise CourseError(
-            _("{file}: expected SQuAD's layout (data, paragraphs, qas) or a list of objects.", file=file)
-        ) from None
+def _counted(ids_by_message: dict[str, list[str]]) -> list[str]:
+    return [_(message, count=len(ids), ids=", ".join(ids[:5])) for message, ids in ids_by_message.items() if ids]
+
+
+def describe(examples: Sequence[Example]) -> str:
+    """How many questions there are, and how many of them are not plainly labelled."""
+    kinds = {
+        N_("Missing or wrong answer offsets repaired: {count:,}."): [e.id for e in examples if e.repaired],
+        N_("The answer occurs more than once, so the question decided: {count:,} (ids {ids})."): [
+            e.id for e in examples if e.guessed
+        ],
+        N_("Labelled as unanswerable: {count:,}."): [e.id for e in examples if e.unanswerable],
+        N_("Without a label: {count:,} (ids {ids})."): [e.id for e in examples if not (e.answers or e.unanswerable)],
+        N_("The answer is not in the passage: {count:,} (ids {ids})."): [
+            e.id for e in examples if e.answers and e.start < 0
+        ],
+    }
+    return " ".join([_("Questions: {count:,}.", count=len(examples)), *_counted(kinds)])
 
 
 def qa_file(source: PathLike) -> Path:
@@ -143,28 +186,26 @@ def qa_file(source: PathLike) -> Path:
         if resources()[name].task != "qa":
             raise CourseError(_("{title} is not a reading-comprehension dataset.", title=resources()[name].title))
         return split_file(name, split)
-    return Path(source).expanduser()
+    return split_source(source)[0]
+
+
+def is_own_file(source: PathLike) -> bool:
+    """Whether `source` is a path, and not the name of a dataset."""
+    return split_source(source)[0].is_file()
 
 
 def load_examples(source: PathLike) -> list[Example]:
-    """Every question in a registry split, or in a SQuAD JSON, JSON Lines, CSV, TSV or Excel file."""
-    file = qa_file(source)
-    is_json = file.suffix.lower() == ".json"
-    records = _json_records(file) if is_json else read_table(file, COLUMNS, ("context", "question", "answer"))
-    from_table = file.suffix.lower() not in (".json", *JSON_LINES)
-    examples = [_example(number, *record, from_table) for number, record in enumerate(records, 1)]
+    """Every question in a registry split or in the user's file. What was made of a user's file is said on stderr."""
+    file, own = qa_file(source), is_own_file(source)
+    table = read_table(source if own else file, COLUMNS)
+    unit = split_source(source)[1].get("offsets")
+    typed = file.suffix.lower() not in (*JSON_SUFFIXES, ".parquet")  # so a spreadsheet may have rewritten the answers
+    examples, left_out = _examples(table.rows, typed, unit)
+    notes = _counted(left_out)
     if not examples:
-        raise CourseError(_("{file} holds no questions.", file=file))
-    name, count = Counter(example.id for example in examples).most_common(1)[0]
-    if count > 1:
-        raise CourseError(
-            _(
-                "{file}: {count} questions have the id {name!r}. Give each its own, or remove the ids.",
-                file=file,
-                count=count,
-                name=name,
-            )
-        )
+        raise CourseError(" ".join([_("{file} holds no questions.", file=file), *notes]))
+    for note in [table.description, describe(examples), *notes] if own else notes:
+        print(note, file=sys.stderr)
     return examples
 
 
@@ -183,23 +224,15 @@ def lesson_examples(split: str, source: PathLike | None = None) -> list[Example]
     name = str(source or pick(small="sample", full="cmrc2018"))
     if name.lower() in (*resources(), "sample"):
         examples = load_examples(f"{name}:{split}")
-        title = "the bundled sample (model-written)" if name.lower() == "sample" else resources()[name.lower()].title
+        title = _("the bundled sample (model-written)") if name.lower() == "sample" else resources()[name.lower()].title
         if name.lower() not in (*CORE_DATASETS, "sample"):
             title += f" ({resources()[name.lower()].terms})"
     else:
-        everything, title = load_examples(name), Path(name).name
+        everything, title = load_examples(name), qa_file(name).name
         passages = list(dict.fromkeys(example.context for example in everything))
         if len(passages) < 2:
             raise CourseError(_("{name} needs at least two passages, so that one can be held out.", name=name))
         held_out = set(random.Random(0).sample(passages, max(1, len(passages) // 5)))
         examples = [example for example in everything if (example.context in held_out) == (split == "dev")]
     print(_("Data: {title}, {split}, {count:,} questions", title=title, split=split, count=len(examples)))
-    if source and (absent := [example.id for example in examples if example.start < 0]):
-        print(
-            _(
-                "{count:,} of them have no answer in their passage; the first has the id {absent}.",
-                count=len(absent),
-                absent=absent[0],
-            )
-        )
     return examples

@@ -1,186 +1,183 @@
-"""Users' tables (CSV, TSV, Excel, JSON, JSON Lines) as records with known column names."""
+"""A user's file (CSV, TSV, Excel, JSON, JSON Lines, Parquet) as rows of cells under their headers."""
 
 from __future__ import annotations
 
+import ast
 import csv
-import datetime
 import io
 import json
 import re
-import zipfile
-import zlib
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from course_utils.data.layouts import flat_rows, top_items
+from course_utils.data.workbooks import check_unpacked, read_sheets
 from course_utils.errors import CourseError
-from course_utils.files import MAX_FILE_BYTES, PathLike, check_input, read_text
+from course_utils.files import MAX_FILE_BYTES, read_text
 from course_utils.messages import _
 
-Columns = Mapping[str, Sequence[str]]  # our name for a column -> the headers that users give it
-Record = tuple[str, dict[str, Any]]  # where it stands, such as "a.csv, row 3", and its cells
 HEADER_WITHIN = 30
-JSON_LINES = (".jsonl", ".ndjson")
+JSON_SUFFIXES = (".json", ".jsonl", ".ndjson")
+MISSING = ("", "nan", "na", "n/a", "null", "#n/a", "#div/0!", "#value!", "#ref!", "#name?", "#num!", "#null!")
+HeaderTest = Callable[[Sequence[Any]], bool]
+
+
+@dataclass(frozen=True)
+class Row:
+    """`where` is its place for a message, such as "a.csv, row 3"."""
+
+    where: str
+    cells: dict[str, Any]
 
 
 def cell_text(value: Any) -> str:
-    """A cell as the user typed it, though a spreadsheet may have made it a number or a date."""
+    """A cell as text. A whole number has no ".0", and every line ends with a line feed."""
     if isinstance(value, float) and value.is_integer():
         return str(int(value))
-    if isinstance(value, datetime.datetime) and value.time() == datetime.time():
-        return value.date().isoformat()
     return "" if value is None else str(value).replace("\r\n", "\n")
 
 
 def is_missing(value: Any) -> bool:
     """Whether a cell is empty, or holds what pandas, R, a database or Excel writes when it has no value."""
-    errors = ("#n/a", "#div/0!", "#value!", "#ref!", "#name?", "#num!", "#null!")
-    return cell_text(value).strip().casefold() in ("", "nan", "na", "n/a", "null", *errors)
+    return cell_text(value).strip().casefold() in MISSING
 
 
-def _plain(header: Any) -> str:
-    return re.sub(r"[\s_\-:：*]", "", cell_text(header)).casefold()
+def unpacked(value: Any) -> Any:
+    """The list or dictionary that a tool wrote into a cell, as JSON or as Python prints it. Other cells stay."""
+    if not isinstance(value, str) or not value.lstrip().startswith(("[", "{")):
+        return value
+    without_numpy = re.sub(r"array\((\[.*?\])(?:,\s*dtype=[^)]*)?\)", r"\1", value.strip(), flags=re.S)
+    for parse in (json.loads, ast.literal_eval):
+        try:
+            return parse(without_numpy)
+        except (ValueError, SyntaxError, TypeError, RecursionError):
+            continue
+    return value
 
 
-def _positions(headers: Iterable[Any], columns: Columns, where: str) -> dict[str, int]:
-    """Which header is each of our columns. Of two synonyms, the one listed first in `columns` wins."""
-    plain = [_plain(header) for header in headers]
-    found = {}
-    for name, synonyms in columns.items():
-        if header := next((s for s in map(_plain, synonyms) if s in plain), None):
-            if plain.count(header) > 1:
-                raise CourseError(
-                    _("{where}: two columns are called {header!r}. Rename or remove one.", where=where, header=header)
-                )
-            found[name] = plain.index(header)
-    return found
-
-
-def named(item: Any, columns: Columns, where: str) -> Record:
-    """One JSON object as a record."""
-    if not isinstance(item, dict):
-        raise CourseError(_("{where}: expected an object with {names}.", where=where, names=", ".join(columns)))
-    values = list(item.values())
-    return where, {name: values[index] for name, index in _positions(item, columns, where).items()}
-
-
-def _json_lines(text: str, file: Path) -> Iterator[tuple[int, Any]]:
-    for number, line in enumerate(text.split("\n"), 1):
-        if line.strip():
-            try:
-                yield number, json.loads(line)
-            except json.JSONDecodeError as error:
-                raise CourseError(
-                    _("{file}, line {number}: not valid JSON ({reason}).", file=file, number=number, reason=error.msg)
-                ) from None
-
-
-def json_items(file: Path) -> list[Any]:
-    """What a .json file lists: at its top, under "data", or one to a line, as Hugging Face's `to_json` writes."""
+def _json_items(file: Path) -> Iterator[tuple[str, Any]]:
     text = read_text(file)
     try:
         content = json.loads(text)
     except json.JSONDecodeError as error:
-        if error.msg != "Extra data":
+        if error.msg != "Extra data" and file.suffix.lower() == ".json":  # not a message
             raise CourseError(
-                _("{file}, line {lineno}: not valid JSON ({reason}).", file=file, lineno=error.lineno, reason=error.msg)
+                _("{file}, line {number}: not valid JSON ({reason}).", file=file, number=error.lineno, reason=error.msg)
             ) from None
-        return [item for _unused, item in _json_lines(text, file)]
-    items = content.get("data", content) if isinstance(content, dict) else content
-    return items if isinstance(items, list) else [items]
-
-
-def _sheets(file: Path) -> Iterator[list[Sequence[Any]]]:
-    from openpyxl import load_workbook
-
-    content = io.BytesIO(file.read_bytes())
-    try:
-        if sum(part.file_size for part in zipfile.ZipFile(content).infolist()) > MAX_FILE_BYTES:
+    else:
+        for number, item in enumerate(top_items(content), 1):
+            yield _("{file}, item {number}", file=file, number=number), item
+        return
+    for number, line in enumerate(text.split("\n"), 1):  # one object a line, whatever the file's name says
+        try:
+            if line.strip():
+                yield _("{file}, line {number}", file=file, number=number), json.loads(line.lstrip("\ufeff"))
+        except json.JSONDecodeError as error:
             raise CourseError(
-                _(
-                    "{file} unpacks to more than the limit of {limit} MB. Split it.",
-                    file=file,
-                    limit=MAX_FILE_BYTES // 2**20,
-                )
-            )
-        for sheet in load_workbook(content, read_only=True, data_only=True).worksheets:
-            sheet.reset_dimensions()  # some writers record a wrong size
-            yield list(sheet.iter_rows(values_only=True))
-    except (zipfile.BadZipFile, zlib.error, KeyError, OSError, SyntaxError):  # the last is broken XML
-        raise CourseError(
-            _("{file} is not an .xlsx workbook, or is damaged. Save it as .xlsx or as CSV.", file=file)
-        ) from None
+                _("{file}, line {number}: not valid JSON ({reason}).", file=file, number=number, reason=error.msg)
+            ) from None
 
 
-def _delimited(text: str, file: Path, delimiter: str) -> list[Sequence[Any]]:
-    csv.field_size_limit(MAX_FILE_BYTES)
-    rows: list[Sequence[Any]] = []
-    # In the published TSV datasets a quote is ordinary text.
-    unquoted: list[Sequence[Any]] = [line.split("\t") for line in text.split("\n")] if delimiter == "\t" else []
+def json_rows(file: Path) -> list[Row]:
+    """The rows of a JSON or JSON Lines file, however they are nested."""
+    rows = []
+    for where, item in _json_items(file):
+        try:
+            inner = list(flat_rows(item))
+        except (AttributeError, KeyError, TypeError):
+            message = _("{where}: expected an object, alone or in SQuAD's layout (data, paragraphs, qas).", where=where)
+            raise CourseError(message) from None
+        rows += [Row(f"{where}.{n}" if len(inner) > 1 else where, cells) for n, cells in enumerate(inner, 1)]
+    return rows
+
+
+def parquet_rows(file: Path) -> list[Row]:
+    """The rows of a Parquet file, in which Hugging Face publishes datasets."""
+    from pyarrow import ArrowException, parquet
+
     try:
-        rows.extend(csv.reader(io.StringIO(text), delimiter=delimiter, skipinitialspace=True, strict=True))
+        content = parquet.ParquetFile(io.BytesIO(file.read_bytes()))
+        check_unpacked(file, sum(content.metadata.row_group(n).total_byte_size for n in range(content.num_row_groups)))
+        items = content.read().to_pylist()
+    except (ArrowException, OSError):
+        raise CourseError(_("{file} is not a Parquet file, or is damaged.", file=file)) from None
+    return [Row(_("{file}, row {number}", file=file, number=number), cells) for number, cells in enumerate(items, 1)]
+
+
+def _below_header(lines: Sequence[Sequence[Any]], file: Path, is_header: HeaderTest) -> Iterator[Row]:
+    """Where files were joined, a further header names the rows below it."""
+    headers: list[str] = []
+    place = _("{file}, row {number}", file="{file}", number="{number}")  # looked up once, filled in for each row
+    is_workbook = file.suffix.lower().startswith(".xls")
+    for number, line in enumerate(lines, 1):
+        where = place.format(file=file, number=number)
+        if is_header(line):
+            headers = [cell_text(cell).strip() for cell in line]
+            # A second column of the same name must stay in sight, to be found ambiguous.
+            headers = [header + "*" * headers[:i].count(header) if header else "" for i, header in enumerate(headers)]
+        elif headers and any(cell_text(cell).strip() for cell in line):
+            if not is_workbook and "".join(line[len(headers) :]).strip():
+                raise CourseError(
+                    _("{where}: more cells than headers. Quote text that holds the separator.", where=where)
+                )
+            padded = [*line, *[None] * len(headers)]
+            yield Row(where, {header: cell for header, cell in zip(headers, padded) if header})
+
+
+def sheet_rows(file: Path, is_header: HeaderTest, chosen: str | None) -> tuple[list[Row] | None, list[str]]:
+    """The rows of the chosen sheet, or of the one visible sheet with a header; and the sheets that were not read."""
+    sheets = [sheet for sheet in read_sheets(file) if any(map(any, sheet.rows))]
+    allowed = [sheet for sheet in sheets if (sheet.name == chosen if chosen else sheet.visible)]
+    tables = [sheet for sheet in allowed if any(map(is_header, sheet.rows[:HEADER_WITHIN]))]
+    if len(tables) > 1 or (sheets and not allowed):
+        names = [sheet.name for sheet in tables or sheets]
+        raise CourseError(
+            _(
+                '{file}: which sheet is meant, of {names}? Choose one, as in "{file}#sheet={first}".',
+                file=file,
+                names=", ".join(names),
+                first=names[0],
+            )
+        )
+    if not tables:
+        return None, []
+    return list(_below_header(tables[0].rows, file, is_header)), [s.name for s in sheets if s is not tables[0]]
+
+
+def _split(text: str, file: Path, delimiter: str, spaced: bool) -> list[list[str]]:
+    csv.field_size_limit(MAX_FILE_BYTES)
+    lines: list[list[str]] = []
+    # In the published TSV datasets a quote is ordinary text.
+    unquoted = [line.split("\t") for line in re.split("\r?\n", text)] if delimiter == "\t" else []
+    try:
+        lines.extend(csv.reader(io.StringIO(text), delimiter=delimiter, skipinitialspace=spaced, strict=True))
     except csv.Error as error:
         if unquoted:
             return unquoted
         raise CourseError(
             _(
-                '{file}, row {count}: a " is not closed or not doubled ({error}).',
+                '{file}, row {number}: a " is not closed or not doubled ({error}).',
                 file=file,
-                count=len(rows) + 1,
+                number=len(lines) + 1,
                 error=error,
             )
         ) from None
     # If no quote is doubled and every line is a whole row, a cell of several lines is rows between two stray quotes.
-    whole_rows = '""' not in text and len({len(row) for row in unquoted if row != [""]}) == 1
-    return unquoted if whole_rows and any("\n" in cell for row in rows for cell in row) else rows
+    whole_rows = '""' not in text and len({len(line) for line in unquoted if line != [""]}) == 1
+    return unquoted if whole_rows and any("\n" in cell for line in lines for cell in line) else lines
 
 
-def _header_row(rows: Iterable[Iterable[Any]], columns: Columns, required: Sequence[str]) -> int | None:
-    wanted = [set(map(_plain, columns[name])) for name in required]
-    return next((i for i, row in enumerate(rows) if all(names & set(map(_plain, row)) for names in wanted)), None)
-
-
-def _records(rows: list[Sequence[Any]], header: int, file: Path, columns: Columns, split: bool) -> Iterator[Record]:
-    names = [_plain(cell) for cell in rows[header]]
-    found = _positions(names, columns, f"{file}, row {header + 1}")
-    for number, row in enumerate(rows[header + 1 :], header + 2):
-        cells = [cell_text(cell) for cell in row]
-        if not "".join(cells).strip() or (max(map(len, cells)) < 40 and list(map(_plain, cells)) == names):
-            continue  # blank, or the header again where two files were joined
-        if split and "".join(cells[len(names) :]).strip():
-            raise CourseError(
-                _(
-                    "{file}, row {number}: more cells than headers. Quote text that holds the separator.",
-                    file=file,
-                    number=number,
-                )
-            )
-        yield f"{file}, row {number}", {name: cells[i] if i < len(cells) else "" for name, i in found.items()}
-
-
-def read_table(path: PathLike, columns: Columns, required: Sequence[str]) -> list[Record]:
-    """The rows below the header, which is the first row that names every required column."""
-    file = check_input(path)
-    if file.suffix.lower() in JSON_LINES:
-        return [named(item, columns, f"{file}, line {number}") for number, item in _json_lines(read_text(file), file)]
-    if file.suffix.lower() == ".json":
-        return [named(item, columns, f"{file}, item {number}") for number, item in enumerate(json_items(file), 1)]
-    if file.suffix.lower() in (".xlsx", ".xlsm", ".xls"):
-        headed = [(rows, _header_row(rows[:HEADER_WITHIN], columns, required)) for rows in _sheets(file)]
-        tables = [(rows, header) for rows, header in headed if header is not None]
-        if len(tables) > 1:
-            raise CourseError(
-                _("{file}: {count} sheets hold such a table. Keep the one that you mean.", file=file, count=len(tables))
-            )
-        if tables:
-            return list(_records(*tables[0], file, columns, split=False))
-    else:
-        text = read_text(file)
-        top = [line.replace('"', "") for line in text.split("\n", HEADER_WITHIN)[:HEADER_WITHIN]]
-        for delimiter in ",\t;|，":
-            if _header_row((line.split(delimiter) for line in top), columns, required) is not None:
-                rows = _delimited(text, file, delimiter)
-                if (header := _header_row(rows[:HEADER_WITHIN], columns, required)) is not None:
-                    return list(_records(rows, header, file, columns, split=True))
-    wanted = ", ".join(f"{columns[name][0]} (or {columns[name][1]})" for name in required)
-    raise CourseError(_("{file}: found no header row with the columns {wanted}.", file=file, wanted=wanted))
+def csv_rows(file: Path, is_header: HeaderTest) -> list[Row] | None:
+    """The rows of a text table, split by the separator that gives it a header."""
+    # An answer's offset counts the \r of a \r\n inside a cell, so these stay for now.
+    text = re.sub("\r(?!\n)", "\n", read_text(file, keep_line_ends=True))
+    text = text.replace("\n\ufeff", "\n")  # each of several joined files has its byte-order mark
+    top = [line.replace('"', "") for line in text.split("\n", HEADER_WITHIN)[:HEADER_WITHIN]]
+    for delimiter in ",\t;|，":
+        if header := next((line for line in top if is_header(line.split(delimiter))), None):
+            # A space after a separator is part of the text, unless the header or the first quote has one too.
+            spaced = f"{delimiter} " in header or text.partition('"')[0].endswith(f"{delimiter} ")
+            return list(_below_header(_split(text, file, delimiter, spaced), file, is_header))
+    return None

@@ -38,7 +38,7 @@ def naming(example: Example) -> Iterator[None]:
 def make_features(
     examples: Sequence[Example], tokenizer: Tokenizer, reading: Reading, unanswerable: float = 0.0, seed: int = 0
 ) -> list[Feature]:
-    """Training windows. Questions whose answer is not in the passage are left out.
+    """Training windows. An unanswerable question teaches "no answer"; others without a span are left out.
 
     A packed window is made to hold its answer. So that the model also learns to say "no answer", a share
     `unanswerable` of the questions come a second time: on another passage, or on their own without the answer.
@@ -47,10 +47,15 @@ def make_features(
     rng = random.Random(seed)
     features = []
     for example in examples:
-        if example.start < 0:
+        if example.start < 0 and not example.unanswerable:
             continue
         question, passage, span = tokenizer(example.question), tokenize(example.context), (example.start, example.end)
         with naming(example):
+            if example.unanswerable:
+                features += [
+                    Feature(window, *NO_ANSWER) for window in make_windows(tokenizer, question, passage, reading)
+                ]
+                continue
             windows = make_windows(tokenizer, question, passage, reading, keep=span)
             features += [Feature(window, *window.label(*span)) for window in windows]
             if reading.packed and rng.random() < unanswerable:

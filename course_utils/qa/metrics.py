@@ -56,10 +56,15 @@ def f1_score(prediction: str, answers: Iterable[object]) -> float:
 
 
 def evaluate(examples: Sequence[Example], predictions: Mapping[str, str]) -> Scores:
-    """Score `{id: answer}` on the questions that have a reference. A missing prediction scores 0."""
-    labelled = [example for example in examples if example.answers]
+    """Score `{id: answer}` on the labelled questions. A missing prediction scores 0.
+
+    As in SQuAD 2.0, the one right answer to an unanswerable question is the empty one.
+    """
+    labelled = [example for example in examples if example.answers or example.unanswerable]
     if not labelled:
         raise CourseError(_("None of the questions has an answer to compare with."))
-    pairs = [(predictions[example.id], example.answers) for example in labelled if example.id in predictions]
-    em, f1 = (100 * sum(metric(*pair) for pair in pairs) / len(labelled) for metric in (exact_match, f1_score))
-    return Scores(em, f1, len(labelled))
+    pairs = [(predictions[e.id], e.answers) for e in labelled if e.answers and e.id in predictions]
+    declined = sum(example.unanswerable and predictions.get(example.id) == "" for example in labelled)
+    em = declined + sum(exact_match(*pair) for pair in pairs)
+    f1 = declined + sum(f1_score(*pair) for pair in pairs)
+    return Scores(100 * em / len(labelled), 100 * f1 / len(labelled), len(labelled))

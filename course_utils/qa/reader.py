@@ -101,8 +101,10 @@ class Reader:
         return self._answers(groups, progress)
 
     def predict(self, examples: Sequence[Example], progress: bool = False) -> dict[str, str]:
-        """`{id: answer}`, the form that scorers take."""
-        return {example.id: answer.text for example, answer in zip(examples, self.answer_all(examples, progress))}
+        """`{id: answer}`, the form that scorers take. If any question is unanswerable, doubtful answers are empty."""
+        may_decline = any(example.unanswerable for example in examples)
+        answers = zip(examples, self.answer_all(examples, progress))
+        return {example.id: "" if may_decline and answer.doubtful else answer.text for example, answer in answers}
 
     def evaluate(self, examples: Sequence[Example], progress: bool = False) -> Scores:
         """EM and F1 on labelled examples."""

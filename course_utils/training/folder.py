@@ -25,6 +25,8 @@ UNFINISHED = "unfinished"  # the subfolder that holds a run's identity and state
 def run_identity(examples: Sequence[Example], recipe: Recipe, start: Base | SavedReader, framework: str) -> str:
     """A digest of everything that decides the result. It is stored, so it is part of the reader's format."""
     digest = hashlib.sha256(ascii((recipe, [(e.context, e.question, e.start, e.end) for e in examples])).encode())
+    if unanswerable := [number for number, example in enumerate(examples) if example.unanswerable]:
+        digest.update(ascii(unanswerable).encode())
     if isinstance(start, Base):
         digest.update(start.sha256.encode())
     else:

@@ -109,7 +109,7 @@ def train(
 
         this_run = {
             "run": folder.identity,
-            "questions": sum(example.start >= 0 for example in examples),
+            "questions": sum(example.start >= 0 or example.unanswerable for example in examples),
             "steps": len(batches),
             "tokens": recipe.epochs * sum(len(feature.window) for feature in features),
             "seconds": round(time.monotonic() - began),

@@ -34,7 +34,7 @@ def test_train_goes_on_from_a_reader_with_a_users_table_and_counts_repairs(reade
     table = tmp_path / "问答.csv"
     table.write_bytes("文章;问题;答案;答案位置\r\n甲说北京，乙也说北京;乙说哪里？;北京;9\r\n".encode("gbk"))
     assert main(["train", str(table), "--from", reader, "--out", str(tmp_path / "mine")]) == 0
-    assert "1 missing or wrong answer offsets repaired" in capsys.readouterr().err
+    assert "Missing or wrong answer offsets repaired: 1." in capsys.readouterr().err
     mine = weights.open_reader(tmp_path / "mine")
     assert len(mine.history) == 2 and mine.reading.length == 64
 

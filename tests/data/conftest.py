@@ -2,6 +2,7 @@
 
 import csv
 import json
+from pathlib import Path
 
 import pytest
 from openpyxl import Workbook
@@ -29,3 +30,9 @@ def saved(tmp_path):
         return file
 
     return save
+
+
+@pytest.fixture
+def cases():
+    """Small files as people and their tools write them. All are model-written and model-labelled."""
+    return Path(__file__).parent / "cases"

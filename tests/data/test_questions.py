@@ -39,7 +39,7 @@ def test_hugging_faces_export_is_json_lines_with_two_lists(saved):
     assert [e.start for e in data.load_examples(saved("a.json", f"{line}\n{line}\n"))] == [8, 8]
 
 
-@given(st.text("ab", max_size=12), st.text("ab", min_size=1, max_size=3), st.integers(-1, 15))
+@given(st.text("甲乙", max_size=12), st.text("甲乙", min_size=1, max_size=3), st.integers(-1, 15))
 def test_no_match_is_nearer_than_the_nearest(context, answer, start):
     matches = [at for at in range(len(context)) if context.startswith(answer, at)]
     assert data.nearest_match(context, answer, start) == min(matches, key=lambda at: abs(at - start), default=-1)
@@ -79,12 +79,12 @@ def test_an_answer_that_is_absent_or_ambiguous_is_not_guessed(saved, answer):
     ("name", "content", "cause"),
     [
         ("a.csv", [HEADER], "holds no questions"),
-        ("a.xlsx", [HEADER, (TWICE, "谁？", "甲"), (None, "哪里？", "北京")], "row 3: the context is empty.*merged"),
-        ("a.csv", [HEADER, (TWICE, " ", "甲")], "row 2: the question is empty"),
+        ("a.xlsx", [HEADER, (TWICE, "谁？", "甲"), (None, "哪里？", "北京")], "row 3: `context` is empty"),
+        ("a.csv", [HEADER, (TWICE, " ", "甲")], "row 2: `question` is empty"),
         ("a.csv", [HEADER, (TWICE, "谁？", "甲", "开头")], "'开头', is not a number"),
-        ("a.json", squad(*[{"id": "x", "question": "谁？"}] * 2), "2 questions have the id 'x'"),
+        ("a.json", squad(*[{"id": "x", "question": q} for q in "谁哪"]), "1.2: another question has the id 'x'"),
         ("a.json", squad({"question": "谁？", "answers": [{"answer_start": 0}]}), 'has no "text"'),
-        ("a.json", "[1, 2]", "expected SQuAD's layout"),
+        ("a.json", "[1, 2]", "item 1: expected an object"),
         ("a.json", '{"data": [\n', "line 2: not valid JSON"),
     ],
 )
@@ -122,7 +122,7 @@ def test_a_lesson_holds_out_whole_passages_of_the_users_file_and_tells_of_absent
     train, dev = data.lesson_examples("train", file), data.lesson_examples("dev", file)
     assert (len(train), len(dev)) == (16, 4)
     assert not {e.context for e in train} & {e.context for e in dev}
-    assert "a.csv, dev, 4 questions\n2 of them have no answer in their passage" in capsys.readouterr().out
+    assert "The answer is not in the passage: 10 (ids 2, 4, 6, 8, 10)" in capsys.readouterr().err
 
 
 @pytest.mark.real_data

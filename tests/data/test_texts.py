@@ -74,13 +74,13 @@ def test_labels_sort_by_value_and_small_differences_in_typing_make_no_new_class(
 @pytest.mark.parametrize(
     ("name", "content", "cause"),
     [
-        ("a.csv", table(["好", ""]), "row 3: the label is empty"),
-        ("a.jsonl", table(["好", float("nan")]), "line 2: the label is empty"),
-        ("a.jsonl", table([["好", "差"]]), "line 1: the label .* not a single value"),
+        ("a.csv", table(["好", ""]), "row 3: `label` is empty"),
+        ("a.jsonl", table(["好", float("nan")]), "line 2: `label` is empty"),
+        ("a.jsonl", table([["好", "差"]]), "line 1: `label` .* not a single value"),
         ("a.csv", table(["好"]), "needs 2 to 200 different values, and has 1"),
         ("a.csv", table(range(201), 201), "and has 201"),
         ("a.csv", table(["好", "差"], 6), "too few different texts"),
-        ("a.csv", [("text_a", "text_b", "label"), ("甲", "乙", 1), ("丙", "", 0)], "row 3: the second text is empty"),
+        ("a.csv", [("text_a", "text_b", "label"), ("甲", "乙", 1), ("丙", "", 0)], "row 3: `pair` is empty"),
     ],
 )
 def test_a_table_that_cannot_be_trained_on_says_why(saved, name, content, cause):
@@ -120,5 +120,5 @@ def test_the_users_pairs_need_a_second_text(saved):
 @pytest.mark.parametrize("error", ["#DIV/0!", "#REF!", "#VALUE!"])
 def test_a_spreadsheets_error_is_no_label(tmp_path, error):
     (tmp_path / "a.csv").write_text(f"text,label\ngood,1\nbad,0\nfair,{error}\n", encoding="utf-8")
-    with pytest.raises(CourseError, match="row 4: the label"):
+    with pytest.raises(CourseError, match="row 4: `label`"):
         data.load_texts(tmp_path / "a.csv")

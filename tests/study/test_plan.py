@@ -1,5 +1,6 @@
 import pytest
 
+from course_utils.cli import main
 from course_utils.errors import CourseError
 from course_utils.study.lessons import lesson_files
 from course_utils.study.plan import Day, plan_file, read_plan
@@ -26,7 +27,7 @@ def test_an_organisers_plan_replaces_it_as_chinese_excel_saves_it(tmp_path):
         ("one,00", "'one'"),
         ("1,99", "'99'"),
         ("1,1-3", "'1-3'"),
-        ("1,", "row 2"),
+        ("1,、", "row 2"),
         ("", "no days"),
     ],
 )
@@ -34,3 +35,13 @@ def test_a_faulty_plan_is_refused_with_its_row(tmp_path, rows, message):
     (tmp_path / "plan.csv").write_text(f"day,lessons\n{rows}\n", encoding="utf-8")
     with pytest.raises(CourseError, match=message):
         read_plan(tmp_path / "plan.csv")
+
+
+@pytest.mark.parametrize("lessons", ["", "休息", "Rest", "-"])
+def test_a_rest_day_is_listed_and_needs_no_check_in(tmp_path, capsys, lessons):
+    (tmp_path / "camp_plan.csv").write_text(f"day,lessons,title\n1,02,A\n2,{lessons},周末\n", encoding="utf-8")
+    assert main(["plan", "--workspace", str(tmp_path)]) == 0
+    assert "Day 2 | Rest day  周末" in capsys.readouterr().out
+    assert main(["checkin", "--day", "2", "--workspace", str(tmp_path)]) == 0
+    assert "Day 2 is a rest day" in capsys.readouterr().out
+    assert not (tmp_path / "checkins").exists()

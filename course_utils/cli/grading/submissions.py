@@ -11,9 +11,8 @@ from dataclasses import dataclass, field
 from pathlib import Path, PurePosixPath
 from typing import IO
 
-from bs4.dammit import UnicodeDammit
-
 from course_utils.errors import CourseError
+from course_utils.files import decode
 from course_utils.messages import _
 from course_utils.study.notebooks import parse_notebook, tags
 
@@ -52,13 +51,9 @@ class _TooMuch(Exception):
     """A submission is past the limits, so the rest of it is left unread."""
 
 
-def _decoded(raw: bytes) -> str:
-    return UnicodeDammit(raw, user_encodings=["utf-8", "gb18030"]).unicode_markup or ""
-
-
 def _name(path: str | Path) -> str:
     """A file name as it was meant, though a Windows zip may have left it in GBK."""
-    return _decoded(os.fsencode(path))
+    return decode(os.fsencode(path), "replace")
 
 
 def _is_clutter(name: str) -> bool:
@@ -67,7 +62,7 @@ def _is_clutter(name: str) -> bool:
 
 def submitted_notebook(name: str, raw: bytes) -> Notebook:
     """The code of a notebook."""
-    content = parse_notebook(_decoded(raw))
+    content = parse_notebook(decode(raw, "replace"))
     code = [cell for cell in content["cells"] if cell.get("cell_type") == "code"]
     cells = [Cell(cell["source"], frozenset([*tags(cell), str(cell.get("id"))])) for cell in code]
     course = content.get("metadata", {}).get("course", {})
@@ -78,7 +73,7 @@ def _read_zip(into: Submission, name: str, file: IO[bytes], depth: int) -> None:
     with zipfile.ZipFile(file) as archive:
         for member in archive.infolist():
             in_utf8 = member.flag_bits & 0x800
-            path = member.filename if in_utf8 else _decoded(member.orig_filename.encode("cp437"))
+            path = member.filename if in_utf8 else decode(member.orig_filename.encode("cp437"), "replace")
             parts = [part for part in PurePosixPath(path.replace("\\", "/")).parts if part != ".."]
             if not member.is_dir() and not any(map(_is_clutter, parts)):
                 with archive.open(member) as stream:
