@@ -13,7 +13,7 @@ import paddle
 
 from course_utils import __version__, runtime, with_mindspore
 from course_utils.errors import CourseError
-from course_utils.files import PathLike, replacing, write_json
+from course_utils.files import PathLike, check_writable, replacing, write_json
 from course_utils.messages import _
 from course_utils.migrate.comparing import compare
 from course_utils.migrate.tracing import record
@@ -70,6 +70,8 @@ def migrate_folder(
     target = check_new_folder(out)
     saved = source if isinstance(source, SavedModel) else open_model(source)
     task = task_to_migrate(saved)
+    weights = sum(array.nbytes for array in saved.checkpoint.arrays.values())
+    check_writable(target, 2 * weights)  # as a checkpoint, and as MindIR
     progress(_("Building {model} in both frameworks", model=saved.checkpoint))
     model = load_as_saved(saved)
     if task != "classification":  # a classifier that lacks its pooler is refused, as its results would be random
