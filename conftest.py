@@ -1,6 +1,7 @@
 """Settings for the unit tests and the notebooks alike."""
 
 import os
+from importlib.util import find_spec
 
 import pytest
 from hypothesis import HealthCheck, settings
@@ -28,7 +29,9 @@ def frameworks():
     """Both frameworks, in the order that works. Tests import neither at the top of a file."""
     from course_utils import runtime
 
-    runtime.setup("mindspore", "paddle")
+    runtime.setup("mindspore")
+    if find_spec("paddle"):  # .ci/hosted runs without it
+        runtime.setup("paddle")
 
 
 @pytest.fixture(scope="session")

@@ -1,4 +1,4 @@
-# conda env create -f environment.yml && conda activate mindspore-paddle-course && course start
+# docs/install.md has the commands, under "With conda".
 name: mindspore-paddle-course
 channels:
   - conda-forge

@@ -1,4 +1,4 @@
-"""The site and the slides. They need the docs group: `uv run --group docs pytest tests/authoring`."""
+"""The site and the slides. They need the docs group: `python -m uv run --group docs pytest tests/authoring`."""
 
 import json
 import shutil

@@ -11,6 +11,7 @@ def with_mindspore(frameworks):
 
 @pytest.fixture(scope="session")
 def with_paddle(frameworks):
+    pytest.importorskip("paddle")
     from course_utils import with_paddle
 
     return with_paddle

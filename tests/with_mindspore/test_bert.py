@@ -45,7 +45,7 @@ def test_outputs_and_layer_paths_are_paddlenlps(with_mindspore, with_paddle, tin
     assert paths == {name.rpartition(".")[0] for name, _ in layer.named_parameters()}
 
 
-def test_every_activation_is_paddles(with_mindspore):
+def test_every_activation_is_paddles(with_mindspore, with_paddle):
     import mindspore as ms
     import paddle
 

@@ -45,7 +45,7 @@ def test_model_train_follows_the_paddle_trainer(with_mindspore, with_paddle, che
         np.testing.assert_allclose(with_mindspore.arrays_of(model)[name], trained[name], atol=1e-4, err_msg=name)
 
 
-def test_adamw_is_paddles_even_for_tiny_gradients_and_after_its_last_rate(with_mindspore):
+def test_adamw_is_paddles_even_for_tiny_gradients_and_after_its_last_rate(with_mindspore, with_paddle):
     import mindspore as ms
     import paddle
 

@@ -71,7 +71,9 @@ def test_with_paddle_absent_it_trains_a_reader_and_answers_alike(frameworks, tin
     assert answer["score"] == pytest.approx(expected.score, rel=1e-4)
 
 
-def test_it_trains_as_paddle_does_even_when_interrupted(frameworks, tiny_model_folder, tmp_path, examples, monkeypatch):
+def test_it_trains_as_paddle_does_even_when_interrupted(
+    with_paddle, tiny_model_folder, tmp_path, examples, monkeypatch
+):
     from course_utils.with_paddle import train_reader, trainer
 
     base, theirs, ours = weights.Base.at(tiny_model_folder), [], []

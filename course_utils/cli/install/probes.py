@@ -112,7 +112,7 @@ def digits() -> str:
     ms = runtime.load_mindspore()
     folder = data.digits_folder()
     try:
-        test_digits = ms.dataset.MnistDataset(str(folder), usage="test", num_parallel_workers=1)
+        test_digits = ms.dataset.MnistDataset(str(folder), usage="test", num_samples=100, num_parallel_workers=1)
         count = sum(1 for _row in test_digits.create_tuple_iterator(num_epochs=1, output_numpy=True))
     except (RuntimeError, ValueError) as error:
         raise CourseError(

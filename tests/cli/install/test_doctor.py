@@ -142,7 +142,7 @@ def test_a_softmax_that_fails_only_in_the_narrow_band_fails_the_doctor(framework
 
 def test_the_digits_are_really_read_from_the_users_cache(frameworks, tmp_path, monkeypatch):
     monkeypatch.setenv("COURSE_HOME", str(tmp_path / "张 三"))
-    assert probes.outcome("Digits") == ("ok", "MindSpore read 1,000 test digits")
+    assert probes.outcome("Digits") == ("ok", "MindSpore read 100 test digits")
     images = next(tmp_path.rglob("t10k-images*"))
     images.write_bytes(bytes(images.stat().st_size))
     status, message = probes.outcome("Digits")
