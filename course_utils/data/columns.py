@@ -85,12 +85,13 @@ def _match(rows: list[Row], columns: Columns, choices: Mapping[str, str], source
                 )
             )
         if len(fitting) > 1:
+            example = f"{source}#{name}={fitting[-1]}"
             message = _(
                 '{where}: each of {headers} could be the column `{name}`. Choose one, as in "{example}".',
                 where=rows[0].where,
                 headers=", ".join(fitting),
                 name=name,
-                example=f"{source}#{name}={fitting[-1]}",
+                example=example,
             )
             if name == "text":
                 example = f"{source}#text={fitting[0]}#pair={fitting[1]}"

@@ -45,14 +45,20 @@ START_KEYS = ("answer_start", "answer_starts", "start", "start_offset", "offset"
 END_KEYS = ("answer_end", "end", "end_offset")
 
 
+def _is_list_of(kind: type, value: Any) -> bool:
+    return isinstance(value, list) and all(isinstance(item, kind) for item in value)
+
+
 def top_items(content: Any) -> list[Any]:
     """What a JSON document lists. pandas and Hugging Face may store a table column by column."""
     if not isinstance(content, dict):
         return content if isinstance(content, list) else [content]
     if isinstance(content.get("data"), list):
-        if "columns" in content:  # pandas' "split"
+        if _is_list_of(str, content.get("columns")) and _is_list_of(list, content["data"]):  # pandas' "split"
             return [dict(zip(content["columns"], row)) for row in content["data"]]
         return content["data"]
+    if isinstance(content.get("data"), dict) and "annotations" not in content:
+        return top_items(content["data"])
     values = list(content.values())
     if len(values) > 1 and all(isinstance(value, list) and len(value) == len(values[0]) for value in values):
         return [dict(zip(content, row)) for row in zip(*values)]
@@ -78,7 +84,7 @@ def flat_rows(item: dict[str, Any]) -> Iterator[dict[str, Any]]:
     """The rows in one JSON object. Each inherits from the objects around it everything but their id."""
     if "annotations" in item and isinstance(item.get("data"), dict):
         yield from _label_studio_rows(item)
-    elif level := next((key for key in NESTED_UNDER if isinstance(item.get(key), list)), None):
+    elif level := next((key for key in NESTED_UNDER if _is_list_of(dict, item.get(key))), None):
         shared = {key: value for key, value in item.items() if key not in (level, "id")}
         for inner in item[level]:
             yield from flat_rows({**shared, **inner})

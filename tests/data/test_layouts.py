@@ -82,10 +82,11 @@ def test_label_studios_cancelled_work_is_ignored_and_its_labellers_are_joined(sa
         {"0": {"context": PASSAGE, "question": "谁？", "answer": "上海"}},
         {"columns": ["context", "question", "answer"], "index": [0], "data": [[PASSAGE, "谁？", "上海"]]},
         {"context": PASSAGE, "question": "谁？", "answers": {"text": ["上海"], "answer_starts": [7]}},
+        {"data": {"context": [PASSAGE], "question": ["谁？"], "answer": ["上海"]}},
+        [{"context": PASSAGE, "question": "谁？", "answer": "上海", "data": [1, 2]}],
         {"id": 1, "data": PASSAGE, "question": "谁？", "label": [[7, 9, "A"]]},
         {"text": PASSAGE, "question": "谁？", "entities": [{"start_offset": 7, "end_offset": 9}], "relations": []},
     ],
-    ids=["pandas columns", "pandas index", "pandas split", "answer_starts", "doccano data", "doccano relations"],
 )
 def test_other_json_layouts(saved, content):
     assert labels(saved("a.json", json.dumps(content))) == [("上海", 7)]

@@ -84,6 +84,7 @@ def test_an_answer_that_is_absent_or_ambiguous_is_not_guessed(saved, answer):
         ("a.csv", [HEADER, (TWICE, "谁？", "甲", "开头")], "'开头', is not a number"),
         ("a.json", squad(*[{"id": "x", "question": q} for q in "谁哪"]), "1.2: another question has the id 'x'"),
         ("a.json", squad({"question": "谁？", "answers": [{"answer_start": 0}]}), 'has no "text"'),
+        ("a.json", '{"columns": ["a"], "data": [1]}', "item 1: expected an object"),
         ("a.json", "[1, 2]", "item 1: expected an object"),
         ("a.json", '{"data": [\n', "line 2: not valid JSON"),
     ],
@@ -131,3 +132,8 @@ def test_all_of_cmrc_loads_with_each_first_answer_in_place():
         examples = data.load_examples(f"cmrc2018:{split}")
         assert len(examples) == count
         assert all(e.context[e.start : e.end] == e.answers[0] for e in examples if e.start >= 0)
+
+
+def test_ids_that_repeat_can_be_ignored(saved):
+    file = saved("a.csv", [("id", *HEADER), (7, TWICE, "谁？", "甲"), (7, TWICE, "还有谁？", "乙")])
+    assert [example.id for example in data.load_examples(f"{file}#id=")] == ["1", "2"]
