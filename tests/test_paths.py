@@ -82,3 +82,14 @@ def test_a_name_that_no_copy_would_mend_is_refused(tmp_path, monkeypatch):
     (tmp_path / "模型.mindir").touch()
     with pytest.raises(CourseError, match="Latin letters"):
         paths.readable(tmp_path / "模型.mindir")
+
+
+def test_a_split_graph_from_windows_finds_its_weights_beside_it_wherever_it_is_moved(frameworks, tmp_path):
+    from course_utils.with_mindspore import exported
+
+    graph, file = exported.ModelProto(), tmp_path / "model_graph.mindir"
+    graph.graph.parameter.add().external_data.location = r"C:\Windows\Temp\x\model_variables\data_1"
+    file.write_bytes(graph.SerializeToString())
+    exported._make_movable(file)
+    (parameter,) = exported.ModelProto.FromString(file.read_bytes()).graph.parameter
+    assert parameter.external_data.location == "model_variables/data_1"
