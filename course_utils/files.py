@@ -23,6 +23,8 @@ PathLike = Union[str, "os.PathLike[str]"]
 MAX_FILE_BYTES = 500 * 2**20
 SPARE_BYTES = 2**20  # a disk with less room counts as full
 ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "gb18030", "big5", "cp932", "cp1252")
+# A binary file, or a PDF or RTF, which can be pure ASCII.
+NOT_TEXT = re.compile(r"\0|\A%PDF-|\A\{\\rtf")
 
 
 def cache_folder() -> Path:
@@ -139,20 +141,14 @@ def check_writable(path: PathLike, size: int = 0) -> Path:
 
 def decode(raw: bytes, errors: str = "strict") -> str:
     """The text in some bytes, in the likeliest of `ENCODINGS`. `errors` is as for `bytes.decode`."""
-    with suppress(UnicodeDecodeError):
-        return raw.decode("utf-8-sig")
-    with suppress(UnicodeDecodeError):  # a name or a few words are too little for chardet
-        raw.decode("gb2312")  # the everyday characters of GBK, which other encodings seldom pass for
-        return raw.decode("gb18030")
-    if sys.version_info < (3, 10):  # chardet 7 needs 3.10
-        return raw.decode("utf-16" if raw.startswith((b"\xff\xfe", b"\xfe\xff")) else "gb18030", errors)
+    if sys.version_info < (3, 10):  # hosted Ascend images, on which chardet 7 can't be installed
+        from bs4.dammit import UnicodeDammit
+
+        return UnicodeDammit(raw, user_encodings=["utf-8", "gb18030"]).unicode_markup or ""
     import chardet
 
-    ascii_length = len(raw) - len(raw.lstrip(bytes(range(128))))
-    telling = raw[max(ascii_length - 100, 0) :]  # chardet looks only at the start of what it gets
-    encoding = chardet.detect(telling, include_encodings=ENCODINGS)["encoding"]
-    if encoding == "Windows-1252" and re.search(rb"[\x80-\xff]{5}", telling):
-        encoding = None  # nearly any bytes pass for it, but no Western text has five accents in a row
+    telling = re.sub(rb"([\t-~]{20})[\t-~]+", rb"\1", raw)  # long stretches of ASCII would drown a few Chinese words
+    encoding = chardet.detect(telling, include_encodings=ENCODINGS, max_bytes=len(telling) + 1)["encoding"]
     return raw.decode(encoding or "utf-8", errors)
 
 
@@ -163,7 +159,7 @@ def read_text(path: PathLike, limit: int = MAX_FILE_BYTES, keep_line_ends: bool 
         text = decode(file.read_bytes()).removeprefix("\ufeff")
     except UnicodeDecodeError:
         text = None
-    if text is None or "\0" in text or text.startswith(("%PDF-", "{\\rtf")):  # these two can be pure ASCII
+    if text is None or NOT_TEXT.search(text):
         raise CourseError(_("{file} is not text in a known encoding. Save it as plain text in UTF-8.", file=file))
     return text if keep_line_ends else text.replace("\r\n", "\n").replace("\r", "\n")
 
