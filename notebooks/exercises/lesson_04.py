@@ -47,6 +47,7 @@ EXERCISES = [
         ),
         inputs=uneven_batches,
         edge_cases=[([([1, 2, 3], [1, 2, 3]), ([4], [5])],), ([([7], [7])],)],
+        hint=N_("Count the right answers and all the answers over every batch, and divide once, at the end."),
         mistakes=[
             Mistake(
                 N_("You averaged the batches' accuracies. Each sample should count equally, not each batch."),
@@ -144,6 +145,7 @@ EXERCISES = [
         inputs=lambda rng, size: (*rng.normal(size=(2, 2)).round(1).tolist(), int(rng.integers(1, 9)) / 20, size),
         sizes=(1, 2, 3, 5, 8),
         edge_cases=[([3.0], [0.0], 0.25, 1), ([3.0], [0.0], 0.25, 2), ([3.0], [1.0], 0.25, 0)],
+        hint=N_("`ms.value_and_grad(function)` gives a new function. Call it on the current `w` at every step."),
         mistakes=[
             Mistake(N_("The gradient points uphill. Step against it."), "w - learning_rate", "w + learning_rate"),
             Mistake(N_("`value_and_grad` gives the value first, and the gradient second."), "_, slope", "slope, _"),
@@ -167,7 +169,7 @@ EXERCISES = [
 
             def fit(network, inputs, labels, steps):
                 loss_fn = nn.CrossEntropyLoss()
-                optimizer = nn.SGD(network.trainable_params(), learning_rate=0.5)
+                optimizer = nn.SGD(network.trainable_params(), 0.5)
 
                 def forward():
                     return loss_fn(network(inputs), labels)
@@ -197,6 +199,9 @@ EXERCISES = [
         sizes=(2, 4),
         edge_cases=[([[1.0, 0.0]], [2], 2)],
         tolerance=1e-4,
+        hint=N_(
+            "Each step needs three things: get the loss and the gradients, update the parameters, and keep the loss."
+        ),
         mistakes=[
             Mistake(
                 N_("Give the loss the logits. It applies softmax itself."),
@@ -204,6 +209,164 @@ EXERCISES = [
                 "nn.Softmax()(network(inputs))",
             ),
             Mistake(N_("The learning rate was not the problem. Leave it at 0.5."), "0.5", "5.0"),
+        ],
+    ),
+    Exercise(
+        id="train_epochs",
+        title=N_("write a training loop"),
+        prompt=N_(
+            "`dataset` gives batches of `(inputs, labels)`, and `optimizer` already holds the parameters of "
+            "`network`. Put the network in training mode, and train it for `epochs` epochs with the "
+            "cross-entropy loss. Return a list with the mean of the batches' losses for each epoch. Leave out "
+            "`jit`."
+        ),
+        stub="""
+            import mindspore as ms
+            from mindspore import nn
+
+
+            def train_epochs(network, dataset, optimizer, epochs):
+                raise NotImplementedError
+        """,
+        solution="""
+            import mindspore as ms
+            from mindspore import nn
+
+
+            def train_epochs(network, dataset, optimizer, epochs):
+                loss_fn = nn.CrossEntropyLoss()
+
+                def forward(inputs, labels):
+                    return loss_fn(network(inputs), labels)
+
+                grad_fn = ms.value_and_grad(forward, grad_position=None, weights=optimizer.parameters)
+                network.set_train(True)
+                batches = dataset.create_tuple_iterator(num_epochs=epochs)
+                means = []
+                for _ in range(epochs):
+                    losses = []
+                    for inputs, labels in batches:
+                        loss, gradients = grad_fn(inputs, labels)
+                        optimizer(gradients)
+                        losses.append(loss.item())
+                    means.append(sum(losses) / len(losses))
+                return means
+        """,
+        explanation=N_(
+            "The gradient function and the iterator are made once. Only two lines must run for every batch: get"
+            " the gradients, and call the optimiser."
+        ),
+        frameworks=("mindspore",),
+        call="""
+            import numpy as np
+            from mindspore import nn
+            from mindspore.dataset import GeneratorDataset
+
+
+            def call(train_epochs, inputs, labels, epochs):
+                samples = list(zip(np.float32(inputs), np.int32(labels)))
+                dataset = GeneratorDataset(samples, ["inputs", "labels"], shuffle=False).batch(2)
+                network = nn.Dense(2, 3, weight_init="zeros", bias_init="zeros")
+                losses = train_epochs(network, dataset, nn.SGD(network.trainable_params(), 0.5), epochs)
+                return {"losses": losses, "weight": network.weight.asnumpy(), "training": network.training}
+        """,
+        inputs=lambda rng, size: (rng.normal(size=(2 * size, 2)).round(1), rng.integers(0, 3, 2 * size), size),
+        sizes=(3,),
+        edge_cases=[([[1.0, 0.0], [0.0, 1.0], [1.0, 1.0], [2.0, 0.0]], [0, 1, 2, 0], 2)],
+        tolerance=1e-4,
+        hint=N_(
+            "Follow the lesson's loop: `value_and_grad` with `grad_position=None` and "
+            "`weights=optimizer.parameters`, then one call of the optimiser for each batch. Start a new list of"
+            " losses in each epoch."
+        ),
+        mistakes=[
+            Mistake(
+                N_("The weights never changed. Call the optimiser with the gradients."), "optimizer(gradients)", "pass"
+            ),
+            Mistake(
+                N_("That is the loss of the last batch. Average over the epoch."),
+                "sum(losses) / len(losses)",
+                "losses[-1]",
+            ),
+            Mistake(
+                N_("A new network is in evaluation mode. Call `set_train(True)`."), "network.set_train(True)", "pass"
+            ),
+        ],
+    ),
+    Exercise(
+        id="restore",
+        title=N_("a load that can't fail quietly"),
+        prompt=N_(
+            "`saved` is a dictionary from `ms.load_checkpoint`. Since it was saved, the network's attribute "
+            "`old` has been renamed `new`, as when `layers` became `stack`. Load the values into `network`. "
+            "Raise `ValueError` if any parameter gets no value. Values that the network has no use for are "
+            "fine."
+        ),
+        stub="""
+            import mindspore as ms
+
+
+            def restore(network, saved, old, new):
+                raise NotImplementedError
+        """,
+        solution="""
+            import mindspore as ms
+
+
+            def restore(network, saved, old, new):
+                renamed = {name.replace(f"{old}.", f"{new}."): value for name, value in saved.items()}
+                missing, unused = ms.load_param_into_net(network, renamed)
+                if missing:
+                    raise ValueError(missing)
+        """,
+        explanation=N_(
+            "`load_param_into_net` only warns, so the check is yours to make. Unused values are normal: a "
+            "checkpoint often holds the optimiser's too."
+        ),
+        frameworks=("mindspore",),
+        call="""
+            import logging
+
+            import mindspore as ms
+            from mindspore import nn
+
+
+            def call(restore, values, old, new):
+                network = nn.Cell()
+                setattr(network, new, nn.Dense(2, 1, weight_init="zeros", bias_init="zeros"))
+                saved = {name: ms.Parameter(ms.tensor(value, dtype=ms.float32), name) for name, value in values.items()}
+                logging.disable(logging.WARNING)
+                try:
+                    restore(network, saved, old, new)
+                finally:
+                    logging.disable(logging.NOTSET)
+                return {name: parameter.asnumpy() for name, parameter in network.parameters_and_names()}
+        """,
+        inputs=lambda rng, size: (
+            {"head.weight": rng.normal(size=(1, 2)).round(1), "head.bias": rng.normal(size=1).round(1)},
+            "head",
+            "output",
+        ),
+        sizes=(1, 2),
+        edge_cases=[
+            ({"layers.weight": [[1.0, 2.0]], "layers.bias": [3.0]}, "layers", "stack"),
+            ({"layers.weight": [[1.0, 2.0]], "layers.bias": [3.0], "step": [9.0]}, "layers", "stack"),
+            ({"layers.weight": [[1.0, 2.0]]}, "layers", "stack"),
+        ],
+        hint=N_(
+            "Build a new dictionary with the new names. `ms.load_param_into_net` returns two lists, and the "
+            "first one must be empty."
+        ),
+        mistakes=[
+            Mistake(
+                N_("The names still begin with `old`. Rename them before you load."),
+                "network, renamed",
+                "network, saved",
+            ),
+            Mistake(N_("A parameter got no value, and nothing was raised."), "if missing:", "if False:"),
+            Mistake(
+                N_("An unused value is no fault. Look only at the first list."), "if missing:", "if missing or unused:"
+            ),
         ],
     ),
 ]
