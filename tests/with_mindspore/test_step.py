@@ -1,3 +1,5 @@
+from types import SimpleNamespace
+
 import numpy as np
 import pytest
 
@@ -15,12 +17,12 @@ def checkpoint(tiny_checkpoint):
 def test_model_train_follows_the_paddle_trainer(with_mindspore, with_paddle, checkpoint, compiled):
     import mindspore as ms
 
-    recipe, steps = qa.Recipe(qa.Reading(length=48), rate=2e-3, weight_decay=0.5, warmup=0.4), 6
+    recipe, steps = qa.Recipe(qa.Reading(length=48), rate=2e-3, weight_decay=0.5, warmup=0.4, lora_rank=0), 6
     features = qa.make_features(
         data.load_examples("sample:train")[:60], qa.Tokenizer(checkpoint.vocabulary), recipe.reading
     )
     batches = np.reshape([feature for feature in features if len(feature.window) == 48][:4] * steps, (steps, 4))
-    trainer = with_paddle.Trainer(with_paddle.build_model(checkpoint), recipe)
+    trainer = with_paddle.trainer.Trainer(SimpleNamespace(checkpoint=checkpoint, recipe=recipe))
     expected = [trainer.step(batch, step, steps) for step, batch in enumerate(batches)]
 
     model = with_mindspore.build_model(checkpoint)

@@ -81,7 +81,7 @@ def test_with_a_model_folder_an_offline_setup_asks_no_host(host, tiny_model_fold
     assert main(["setup", "--offline"]) == 0
     monkeypatch.setenv("COURSE_MODEL", str(tiny_model_folder / "nowhere"))
     assert main(["setup", "--offline"]) == 1
-    assert "not a model folder" in capsys.readouterr().err and not host.paths
+    assert "There is no folder" in capsys.readouterr().err and not host.paths
 
 
 @pytest.mark.parametrize(
