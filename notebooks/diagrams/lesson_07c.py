@@ -12,7 +12,9 @@ def paths(canvas):
     canvas.chain(*states[2:], colour="yellow")
     for state, token, colour in zip(states, PUZZLE, colours):
         canvas.arrow(canvas.box(state.x, 118, token, colour, width=40, height=32), state, colour="grey")
-    tokens = [canvas.box(65 + 70 * place, 272, PUZZLE[place], colours[place], width=40, height=32) for place in range(10)]
+    tokens = [
+        canvas.box(65 + 70 * place, 272, PUZZLE[place], colours[place], width=40, height=32) for place in range(10)
+    ]
     for place, token in enumerate(tokens[:-1]):
         if place != 2:
             canvas.line(token.top, (token.x, 232), (683, 232), colour="grey", dashed=True)
@@ -72,7 +74,9 @@ def masks(canvas):
 
     grid(105, "Padding mask", ["猫", "追", "狗", "[PAD]"], lambda row, column: column < 3)
     grid(475, "Causal mask", "猫追小狗", lambda row, column: column <= row)
-    canvas.text(380, 224, "The mask is added to the scores. A row is the token that looks, a column the token looked at.")
+    canvas.text(
+        380, 224, "The mask is added to the scores. A row is the token that looks, a column the token looked at."
+    )
 
 
 def heads(canvas):

@@ -233,7 +233,9 @@ QUESTIONS = [
                 N_("As many as before."),
                 N_("The number of parameters stays the same, but the scores are computed anew for each text."),
             ),
-            wrong(N_("4 times as many."), N_("There are 4 times as many queries, and each meets 4 times as many keys.")),
+            wrong(
+                N_("4 times as many."), N_("There are 4 times as many queries, and each meets 4 times as many keys.")
+            ),
             right(N_("16 times as many."), N_("Every token scores every token, so the count grows with the square.")),
         ],
     ),
