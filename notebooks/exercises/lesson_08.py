@@ -1,4 +1,4 @@
-"""Lesson 08: BERT's input, attention, sorted batches and counting mistakes."""
+"""Lesson 08: BERT's input, attention, sorted batches, modes, freezing and counting mistakes."""
 
 from course_utils.exercises import Exercise, Mistake, Question, right, wrong
 from course_utils.messages import N_
@@ -47,6 +47,7 @@ EXERCISES = [
                 return [101] + ids[: limit - 2] + [102]
         """,
         explanation=N_("Cut the text first, and leave two places for the special tokens."),
+        hint=N_("Slice `ids` so that two places stay free, and then put 101 before it and 102 after it."),
         inputs=lambda rng, size: (rng.integers(200, 9000, size).tolist(), int(rng.integers(2, size + 5))),
         edge_cases=[([7, 8, 9], 4), ([7, 8], 4), ([7], 2), ([], 5)],
         mistakes=[
@@ -82,6 +83,7 @@ EXERCISES = [
                 return counts
         """,
         explanation=N_("`np.add.at` adds once for every pair, also when a pair repeats. A plain loop does the same."),
+        hint=N_("Start from an array of zeros, and add 1 at `[t, p]` for each pair of labels."),
         inputs=true_and_predicted,
         edge_cases=[([0, 0, 0, 1], [1, 1, 0, 1], 2), ([0], [0], 3)],
         mistakes=[
@@ -99,7 +101,7 @@ EXERCISES = [
         prompt=N_(
             "`query` has the shape `(d,)`, `keys` `(tokens, d)` and `values` `(tokens, e)`. Only the first `length` "
             "tokens are real. Score each by its key times the query, divided by the square root of `d`. "
-            "Turn the scores into shares with a softmax, and return that mixture of the values, of shape `(e,)`."
+            "Turn the scores into weights with a softmax, and return that mixture of the values, of shape `(e,)`."
         ),
         stub="""
             import numpy as np
@@ -118,12 +120,13 @@ EXERCISES = [
                 shares = np.exp(scores - scores.max())
                 return shares / shares.sum() @ values
         """,
-        explanation=N_("The mask goes in before the softmax, so that the real tokens' shares add up to 1."),
+        explanation=N_("The mask goes in before the softmax, so that the real tokens' weights add up to 1."),
+        hint=N_("Follow lesson 07c: scores, then the mask, then a softmax, then the weighted sum."),
         inputs=one_head,
         edge_cases=padded_head,
         mistakes=[
             Mistake(N_("The padding must get no attention."), "scores[length:] = -1e4", "pass"),
-            Mistake(N_("A score of 0 still earns a share, because `exp(0)` is 1."), "-1e4", "0"),
+            Mistake(N_("A score of 0 still gets some weight, because `exp(0)` is 1."), "-1e4", "0"),
             Mistake(N_("Divide the scores by the square root of `d`."), " / np.sqrt(len(query))", ""),
         ],
     ),
@@ -150,6 +153,7 @@ EXERCISES = [
         explanation=N_(
             "`np.argsort(order)[i]` is the place where review `i` went. With two reviews it equals `order`."
         ),
+        hint=N_("Row `order[k]` of the result must be `logits[k]`. Try it on paper with `order = [1, 2, 0]`."),
         inputs=lengths_and_results,
         edge_cases=three_in_a_circle,
         mistakes=[
@@ -157,12 +161,113 @@ EXERCISES = [
             Mistake(N_("Reading `order` backwards does not undo it."), "np.argsort(order)", "order[::-1]"),
         ],
     ),
+    Exercise(
+        id="probabilities_now",
+        title=N_("predict in the middle of training"),
+        prompt=N_(
+            "`model` is a Paddle layer in training mode, and `model(x)` gives logits of the shape `(batch, classes)`. "
+            "Return the classes' probabilities as a tensor, computed with dropout off and without recording "
+            "gradients. Leave the model in training mode, so that training can go on."
+        ),
+        stub="""
+            import paddle
+            import paddle.nn.functional as F
+
+
+            def probabilities_now(model, x):
+                raise NotImplementedError
+        """,
+        solution="""
+            import paddle
+            import paddle.nn.functional as F
+
+
+            def probabilities_now(model, x):
+                model.eval()
+                with paddle.no_grad():
+                    probabilities = F.softmax(model(x), axis=-1)
+                model.train()
+                return probabilities
+        """,
+        explanation=N_("`eval()` turns dropout off, and `no_grad()` saves memory. Neither does the other's job."),
+        hint=N_("You need `model.eval()`, `paddle.no_grad()`, a softmax over the classes, and `model.train()`."),
+        frameworks=("paddle",),
+        call="""
+            import paddle
+            from paddle import nn
+
+
+            def call(probabilities_now, x, weight):
+                model = nn.Sequential(nn.Dropout(1.0), nn.Linear(2, 3))
+                model[1].weight.set_value(paddle.to_tensor(weight, "float32"))
+                result = probabilities_now(model, paddle.to_tensor(x, "float32"))
+                recorded = isinstance(result, paddle.Tensor) and not result.stop_gradient
+                return {"probabilities": result, "gradients recorded": recorded, "model.training": model.training}
+        """,
+        inputs=lambda rng, size: (rng.normal(size=(size, 2)), rng.normal(size=(2, 3))),
+        edge_cases=[([[1.0, 2.0], [0.0, -1.0]], [[1.0, 0.0, 2.0], [0.0, 3.0, 1.0]])],
+        mistakes=[
+            Mistake(N_("Dropout is still on. `no_grad()` does not turn it off."), "model.eval()", "pass"),
+            Mistake(N_("Switch back, or the rest of the training runs without dropout."), "model.train()", "pass"),
+            Mistake(N_("`eval()` does not stop gradients being recorded."), "with paddle.no_grad():", "if True:"),
+            Mistake(
+                N_("Those are logits. A softmax makes them probabilities."), "F.softmax(model(x), axis=-1)", "model(x)"
+            ),
+        ],
+    ),
+    Exercise(
+        id="freeze_lower_layers",
+        title=N_("train only the top"),
+        prompt=N_(
+            "`model` is a `BertForSequenceClassification`. Freeze `model.bert.embeddings` and the first `count` of "
+            "`model.bert.encoder.layers`, by setting `stop_gradient = True` on each of their `parameters()`. "
+            "Return a list of the model's parameters that can still be trained, for the optimiser."
+        ),
+        stub="""
+            def freeze_lower_layers(model, count):
+                raise NotImplementedError
+        """,
+        solution="""
+            def freeze_lower_layers(model, count):
+                frozen = [model.bert.embeddings, *model.bert.encoder.layers[:count]]
+                for part in frozen:
+                    for parameter in part.parameters():
+                        parameter.stop_gradient = True
+                return [parameter for parameter in model.parameters() if not parameter.stop_gradient]
+        """,
+        explanation=N_(
+            "The backward pass now ends above the frozen layers. With the embeddings left trainable, it would still "
+            "have to go through all of them."
+        ),
+        hint=N_("`stop_gradient` belongs to each parameter, not to the layer. The pooler and the head stay trainable."),
+        frameworks=("paddle",),
+        call="""
+            from paddlenlp.transformers import BertConfig, BertForSequenceClassification
+
+
+            def call(freeze_lower_layers, layers, count):
+                sizes = dict(vocab_size=8, hidden_size=4, num_attention_heads=1, intermediate_size=4)
+                model = BertForSequenceClassification(BertConfig(num_hidden_layers=layers, **sizes))
+                names = {id(parameter): name for name, parameter in model.named_parameters()}
+                returned = sorted(names[id(parameter)] for parameter in freeze_lower_layers(model, count))
+                frozen = [name for name, parameter in model.named_parameters() if parameter.stop_gradient]
+                return {"frozen": frozen, "returned": returned}
+        """,
+        inputs=lambda rng, size: (size, int(rng.integers(0, size + 1))),
+        sizes=(1, 2, 3, 4),
+        edge_cases=[(3, 1), (2, 0), (2, 2)],
+        mistakes=[
+            Mistake(N_("The embeddings lie below the first layer. Freeze them too."), "model.bert.embeddings, ", ""),
+            Mistake(N_("Freeze the first `count` layers, not those after them."), "[:count]", "[count:]"),
+            Mistake(N_("Return only the parameters that are not frozen."), " if not parameter.stop_gradient", ""),
+        ],
+    ),
 ]
 
 QUESTIONS = [
     Question(
         id="why_cache",
-        prompt=N_("Why could we compute the lower layers once and use the result in every epoch?"),
+        prompt=N_("Why could we run BERT's layers once, and use the result for every head that we trained?"),
         options=[
             wrong(
                 N_("A token always has the same vector in BERT."),
@@ -173,8 +278,8 @@ QUESTIONS = [
                 N_("Train any weight below that point, even an embedding, and the kept vectors are out of date."),
             ),
             wrong(
-                N_("The batches are the same in every epoch."),
-                N_("They are shuffled anew. Thanks to the mask, batch mates make no difference."),
+                N_("Every head was trained on the same reviews."),
+                N_("Each had its own draw of reviews. A review's vector does not depend on the others."),
             ),
         ],
     ),
