@@ -18,11 +18,12 @@ from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
 from course_utils.errors import CourseError
-from course_utils.files import PathLike, filling, scratch_folder, writing
+from course_utils.files import PathLike, checksum, filling, scratch_folder, writing
 from course_utils.messages import _
 
 _copies = ExitStack()
 atexit.register(_copies.close)
+_copy_folders: dict[tuple[Path, ...], Path] = {}  # by what was copied there
 
 
 def is_plain(path: PathLike) -> bool:
@@ -76,6 +77,12 @@ def copy_into(folder: Path, source: Path) -> None:
             shutil.copyfileobj(original, stream)
 
 
+def _same(original: Path, copy: Path) -> bool:
+    if original.is_dir():
+        return all(_same(part, copy / part.name) for part in original.iterdir())
+    return copy.is_file() and checksum(original) == checksum(copy)
+
+
 def readable(path: PathLike, *companions: PathLike) -> Path:
     """A file or folder where MindSpore can read it: `path` itself, or else a copy that lasts until Python exits.
 
@@ -83,9 +90,13 @@ def readable(path: PathLike, *companions: PathLike) -> Path:
     """
     if can_read(path):
         return Path(path)
-    folder = _copies.enter_context(plain_folder())
-    for source in map(Path, (path, *companions)):
+    sources = tuple(Path(os.path.abspath(source)) for source in (path, *companions))
+    earlier = _copy_folders.get(sources)
+    if earlier and all(_same(source, earlier / source.name) for source in sources):
+        return earlier / sources[0].name  # running a cell again must not fill the disk
+    folder = _copy_folders[sources] = _copies.enter_context(plain_folder())
+    for source in sources:
         if not can_read(folder / source.name):
             raise CourseError(_("MindSpore can't open {path} here. Give it a name in Latin letters.", path=source))
         copy_into(folder, source)
-    return folder / Path(path).name
+    return folder / sources[0].name

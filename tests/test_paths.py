@@ -93,3 +93,14 @@ def test_a_split_graph_from_windows_finds_its_weights_beside_it_wherever_it_is_m
     exported._make_movable(file)
     (parameter,) = exported.ModelProto.FromString(file.read_bytes()).graph.parameter
     assert parameter.external_data.location == "model_variables/data_1"
+
+
+def test_a_copy_is_used_again_until_the_original_changes(tmp_path, monkeypatch):
+    monkeypatch.setattr(paths, "can_read", lambda path: str(path).isascii())
+    file = tmp_path / "张三" / "data" / "a"
+    file.parent.mkdir(parents=True)
+    file.write_bytes(b"1")
+    first = paths.readable(file.parent)
+    assert paths.readable(file.parent) == first != file.parent
+    file.write_bytes(b"2")
+    assert (paths.readable(file.parent) / "a").read_bytes() == b"2"
