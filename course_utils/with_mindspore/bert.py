@@ -37,6 +37,14 @@ def tanhshrink(x: Tensor) -> Tensor:
     return x - tanh(x)
 
 
+def leaky_relu(x: Tensor) -> Tensor:
+    return ops.leaky_relu(x, 0.01)  # not a `partial`, which can't be exported
+
+
+def thresholded_relu(x: Tensor) -> Tensor:
+    return ops.threshold(x, 1.0, 0.0)
+
+
 class Tanh(nn.Tanh):
     def construct(self, x: Tensor) -> Tensor:
         return tanh(x)
@@ -49,12 +57,12 @@ SAME_IN_BOTH = (
 )  # fmt: skip
 ACTIVATIONS: dict[str, Callable[[Tensor], Tensor]] = {
     **{name: getattr(ops, name) for name in SAME_IN_BOTH},
-    "leaky_relu": partial(ops.leaky_relu, alpha=0.01),
+    "leaky_relu": leaky_relu,
     "log_sigmoid": ops.logsigmoid,
     "swish": ops.silu,
     "tanh": tanh,
     "tanhshrink": tanhshrink,
-    "thresholded_relu": partial(ops.threshold, thr=1.0, value=0.0),
+    "thresholded_relu": thresholded_relu,
 }
 
 

@@ -55,7 +55,7 @@ def test_every_activation_is_paddles(with_mindspore, with_paddle):
         np.testing.assert_allclose(activation(ms.Tensor(x)).asnumpy(), expected, atol=1e-5, err_msg=name)
 
 
-def test_every_activation_can_be_compiled_as_a_mindir_needs(with_mindspore):
+def test_every_activation_survives_the_export_to_mindir(with_mindspore, tmp_path, monkeypatch):
     import mindspore as ms
 
     class Layer(ms.nn.Cell):
@@ -63,14 +63,16 @@ def test_every_activation_can_be_compiled_as_a_mindir_needs(with_mindspore):
             super().__init__()
             self.activation = activation
 
-        @ms.jit
         def construct(self, x):
             return self.activation(x)
 
     x = ms.Tensor(np.linspace(-3, 3, 24, dtype=np.float32).reshape(2, 3, 4))
+    monkeypatch.chdir(tmp_path)
     assert len(with_mindspore.bert.ACTIVATIONS) == 24
     for name, activation in with_mindspore.bert.ACTIVATIONS.items():
-        np.testing.assert_allclose(Layer(activation)(x).asnumpy(), activation(x).asnumpy(), atol=1e-6, err_msg=name)
+        ms.export(Layer(activation), x, file_name=name, file_format="MINDIR")
+        graph = ms.nn.GraphCell(ms.load(f"{name}.mindir"))
+        np.testing.assert_allclose(graph(x).asnumpy(), activation(x).asnumpy(), atol=1e-6, err_msg=name)
 
 
 def test_weights_come_back_as_copies_under_their_own_names(with_mindspore, tiny_checkpoint):
