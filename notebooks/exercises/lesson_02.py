@@ -29,6 +29,12 @@ def corpus_and_sentence(rng: Any, size: int) -> tuple[Any, ...]:
     return rng.choice(words[:6], 2 * size).tolist(), rng.choice(words, size).tolist()
 
 
+def sentences_and_words(rng: Any, size: int) -> tuple[Any, ...]:
+    """Sentences in mixed case, and the words of a vocabulary that lacks some of theirs."""
+    words = ["tea", "Tea", "rain", "in", "Beijing", "SNOW"]
+    return [" ".join(rng.choice(words, rng.integers(2, 5))) for _ in range(size)], ["tea", "in", "beijing"]
+
+
 EXERCISES = [
     Exercise(
         id="rescale_settings",
@@ -46,7 +52,8 @@ EXERCISES = [
         """,
         explanation=N_("Pixel 0 ends at the shift, so that is `low`. The 255 steps must then cover `high - low`."),
         inputs=lambda rng, size: (-int(rng.integers(0, size + 1)), int(rng.integers(1, size + 2))),
-        edge_cases=[(0, 1), (-1, 1), (1, 0)],
+        edge_cases=[(0, 1), (-1, 1), (1, 3)],
+        hint=N_("The output is `pixel * rescale + shift`. Put in pixel 0 to find the shift, and then pixel 255."),
         mistakes=[
             Mistake(N_("The new range is `high - low` wide, and it need not start at 0."), "(high - low)", "high"),
             Mistake(N_("From 0 to 255 there are 255 steps, not 256."), "255", "256"),
@@ -78,11 +85,17 @@ EXERCISES = [
         ),
         inputs=image_and_statistics,
         edge_cases=small_images,
+        hint=N_(
+            "Divide by 255, subtract `mean` and divide by `std`. Then move the last axis to the front with `transpose`."
+        ),
         mistakes=[
             Mistake(
                 N_("`reshape` gives the right shape but scrambles the pixels. Use `transpose`."),
                 "transpose(2, 0, 1)",
                 "reshape(image.shape[2], *image.shape[:2])",
+            ),
+            Mistake(
+                N_("The channels are still last. Move them to the front with `transpose`."), ".transpose(2, 0, 1)", ""
             ),
             Mistake(N_("Height and width have changed places. The new order is (2, 0, 1)."), "2, 0, 1", "2, 1, 0"),
             Mistake(N_("Rescale first: `mean` and `std` describe pixels between 0 and 1."), "image / 255", "image"),
@@ -109,6 +122,10 @@ EXERCISES = [
         explanation=N_("Sorting by a pair settles ties by its second part. `get` supplies the id for unknown tokens."),
         inputs=corpus_and_sentence,
         edge_cases=[(["a"], ["b"]), (["a", "b", "b"], ["a", "b"]), (["b", "a"], ["a", "b"]), (["a"], [])],
+        hint=N_(
+            "Sort the different tokens by the key `(-count, token)`, number them from 1 in a dictionary, and "
+            "look each token up."
+        ),
         mistakes=[
             Mistake(N_("The most frequent token gets the lowest id."), "(-corpus.count(token), token)", "token"),
             Mistake(N_("Ties go by string order, not by first appearance."), "), token))", "), corpus.index(token)))"),
@@ -144,11 +161,63 @@ EXERCISES = [
         """,
         inputs=image_and_statistics,
         edge_cases=small_images,
+        hint=N_("The same three transforms are needed. Only their order is wrong."),
         mistakes=[
             Mistake(
                 N_("`Rescale` is still needed: the pixels arrive as 0 to 255."), "vision.Rescale(1 / 255, 0), ", ""
             ),
             Mistake(N_("The result should have its channels first."), ", vision.HWC2CHW()", ""),
+        ],
+    ),
+    Exercise(
+        id="to_ids",
+        title=N_("a pipeline for text"),
+        prompt=N_(
+            "`dataset` has one column, of English sentences. `vocab` is a `text.Vocab` of lower-case words and "
+            "`<unk>`. Return a dataset in which each sentence has been put in lower case, cut at its spaces, "
+            "and turned into ids. A word that is not in `vocab` gets the id of `<unk>`."
+        ),
+        stub="""
+            from mindspore.dataset import text
+
+
+            def to_ids(dataset, vocab):
+                raise NotImplementedError
+        """,
+        solution="""
+            from mindspore.dataset import text
+
+
+            def to_ids(dataset, vocab):
+                tokenizer = text.PythonTokenizer(lambda sentence: sentence.lower().split())
+                dataset = dataset.map([tokenizer, text.Lookup(vocab, unknown_token="<unk>")])
+                return dataset
+        """,
+        explanation=N_(
+            "The tokenizer's function gets an ordinary string, so it can lower the case too. `map` runs the two"
+            " steps in order, and returns a new dataset."
+        ),
+        frameworks=("mindspore",),
+        call="""
+            from mindspore.dataset import GeneratorDataset, text
+
+
+            def call(to_ids, sentences, words):
+                vocab = text.Vocab.from_list(words, special_tokens=["<pad>", "<unk>"])
+                dataset = to_ids(GeneratorDataset(sentences, ["sentence"], shuffle=False), vocab)
+                return [row[0].tolist() for row in dataset.create_tuple_iterator(num_epochs=1, output_numpy=True)]
+        """,
+        inputs=sentences_and_words,
+        sizes=(2, 4),
+        edge_cases=[(["Hot tea"], ["hot", "tea"]), (["cold tea"], ["hot", "tea"])],
+        hint=N_('Give `map` two steps: a `text.PythonTokenizer`, and a `text.Lookup` with `unknown_token="<unk>"`.'),
+        mistakes=[
+            Mistake(N_("A word with a capital is not in the vocabulary. Lower the case first."), ".lower()", ""),
+            Mistake(
+                N_("These are still the sentences. `map` returns a new dataset: keep it."),
+                "dataset = dataset.map",
+                "dataset.map",
+            ),
         ],
     ),
 ]

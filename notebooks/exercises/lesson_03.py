@@ -23,6 +23,17 @@ def tiny_layers() -> list[tuple[Any, ...]]:
     ]
 
 
+def rows_and_square_layer(rng: Any, size: int) -> tuple[Any, ...]:
+    """Two rows, a weight and a bias. The bias keeps every sum off 0, where right answers differ in their gradient."""
+    x, weight, bias = (rng.normal(size=shape).round(1) for shape in ((2, size), (size, size), size))
+    return x, weight, bias + 0.005
+
+
+def images_and_sizes(rng: Any, size: int) -> tuple[Any, ...]:
+    """Images of six pixels, and the widths of a network of `size` layers for them."""
+    return rng.normal(size=(4, 2, 3)).round(1), [6, *rng.integers(3, 7, size).tolist()]
+
+
 EXERCISES = [
     Exercise(
         id="count_parameters",
@@ -44,6 +55,7 @@ EXERCISES = [
         ),
         inputs=lambda rng, size: (rng.integers(1, 10 * size, 2 + size // 3).tolist(),),
         edge_cases=[([3, 2],), ([784, 512, 512, 10],)],
+        hint=N_("Each pair of neighbouring sizes is one layer, with `inputs * outputs` weights and `outputs` biases."),
         mistakes=[
             Mistake(N_("The biases are parameters too."), " + outputs", ""),
             Mistake(N_("There is one bias for each output, not for each input."), "+ outputs", "+ inputs"),
@@ -75,6 +87,7 @@ EXERCISES = [
         explanation=N_("Keep the batch axis, transpose the (out, in) weight, and add the bias before the bend."),
         inputs=images_and_layer,
         edge_cases=tiny_layers,
+        hint=N_("Reshape to (batch, height * width), apply `rows @ weight.T + bias`, and then `np.maximum` with 0."),
         mistakes=[
             Mistake(N_("The weight has the shape (out, in), so it needs transposing."), "weight.T", "weight"),
             Mistake(N_("The bias belongs to `Dense`, so add it before `ReLU`."), " + bias, 0)", ", 0) + bias"),
@@ -85,9 +98,11 @@ EXERCISES = [
         id="Residual",
         title=N_("write a cell"),
         prompt=N_(
-            "Write a cell that a `SequentialCell` can't express. It holds one `Dense` layer, with `width` inputs and "
-            "outputs, and returns `x + ReLU(Dense(x))`. Such a shortcut is called a residual connection, and BERT is "
-            "full of them. The check sets your layer's parameters to known values."
+            "Write a cell that a `SequentialCell` can't express. It holds one `Dense` layer, with `width` "
+            "inputs and outputs, and returns `x + ReLU(Dense(x))`. Such a shortcut is called a residual "
+            "connection, and BERT is full of them. Compute with tensors, not NumPy, or the cell can't be "
+            "trained. The check sets your layer's parameters to known values. It also compares gradients, the "
+            "numbers that training goes by (lesson 04)."
         ),
         stub="""
             from mindspore import nn
@@ -126,14 +141,23 @@ EXERCISES = [
                 cell = Residual(len(bias))
                 for parameter in cell.trainable_params():
                     parameter.set_data(ms.tensor(weight if parameter.ndim == 2 else bias, dtype=ms.float32))
-                return cell(ms.tensor(x, dtype=ms.float32))
+                x = ms.tensor(x, dtype=ms.float32)
+                return {"output": cell(x), "gradient": ms.grad(cell)(x)}
         """,
-        inputs=lambda rng, size: tuple(rng.normal(size=shape).round(1) for shape in ((2, size), (size, size), size)),
+        inputs=rows_and_square_layer,
         edge_cases=[([[-2.0]], [[-0.5]], [0.5]), ([[3.0]], [[-1.0]], [1.0])],
-        hint=N_("Make the layer in `__init__` and store it on `self`, so that the cell knows its parameters."),
+        hint=N_(
+            "Make the layer in `__init__` and store it on `self`. If only the gradient differs, part of your "
+            "result went through NumPy."
+        ),
         mistakes=[
             Mistake(N_("Add the input to the result: that is the shortcut."), "x + self.relu", "self.relu"),
             Mistake(N_("The shortcut goes round `ReLU` too."), "x + self.relu(", "self.relu(x + "),
+            Mistake(
+                N_("The output is right, but training can't see through `asnumpy()`. Stay with tensors."),
+                "x + self.relu(self.dense(x))",
+                "type(x)(x.asnumpy() + self.relu(self.dense(x)).asnumpy())",
+            ),
             Mistake(N_("`ReLU` is missing."), "self.relu(self.dense(x))", "self.dense(x)"),
         ],
     ),
@@ -141,8 +165,9 @@ EXERCISES = [
         id="Tower",
         title=N_("find the bug"),
         prompt=N_(
-            "This cell should hold `depth` separate `Dense` layers. It runs and gives the right shape, but training "
-            "would change nothing. The check lists the shapes of its trainable parameters. Mend it."
+            "This cell should pass its input through `depth` separate `Dense` layers. It runs and gives the "
+            "right shape, but training would change nothing. The check lists the shapes of its trainable "
+            "parameters, sets them to known values, and runs it. Mend it."
         ),
         stub=Mistake(N_("Can a cell see into a plain list?"), "nn.CellList(layers)", "layers"),
         solution="""
@@ -170,19 +195,84 @@ EXERCISES = [
 
             def call(Tower, width, depth):
                 cell = Tower(width, depth)
+                parameters = cell.trainable_params()
+                for number, parameter in enumerate(parameters, start=1):
+                    parameter.set_data(ms.ops.full(parameter.shape, number / 4, dtype=ms.float32))
                 output = cell(ms.tensor([[1.0] * width]))
-                return {"output": output.shape, "parameters": [p.shape for p in cell.trainable_params()]}
+                return {"parameters": [p.shape for p in parameters], "output": output if parameters else None}
         """,
         inputs=lambda rng, size: (int(rng.integers(1, 9)), size),
         sizes=(1, 2, 3, 4),
         edge_cases=[(1, 2)],
+        hint=N_("Keep the layers in an `nn.CellList`, and let `construct` pass `x` through each of them in turn."),
         mistakes=[
             Mistake(
                 N_("`[layer] * depth` repeats one layer, so they all share the same weights."),
                 " for _ in range(depth)]",
                 "] * depth",
             ),
+            Mistake(
+                N_("The layers are found, but `construct` does not use what they give."), "x = layer(x)", "layer(x)"
+            ),
             Mistake(N_("There should be exactly `depth` layers."), "range(depth)", "range(depth + 1)"),
+        ],
+    ),
+    Exercise(
+        id="make_classifier",
+        title=N_("a network of any depth"),
+        prompt=N_(
+            "Return a cell that flattens a batch of images and turns it into logits. `sizes` lists the widths "
+            "from input to output, so `[784, 512, 512, 10]` gives this lesson's network. `nn.SequentialCell` "
+            "also takes a list of layers. The check sets the parameters to known values."
+        ),
+        stub="""
+            from mindspore import nn
+
+
+            def make_classifier(sizes):
+                raise NotImplementedError
+        """,
+        solution="""
+            from mindspore import nn
+
+
+            def make_classifier(sizes):
+                layers = [nn.Flatten()]
+                for inputs, outputs in zip(sizes, sizes[1:]):
+                    layers += [nn.Dense(inputs, outputs), nn.ReLU()]
+                return nn.SequentialCell(layers[:-1])
+        """,
+        explanation=N_(
+            "Each neighbouring pair of sizes is a `Dense` layer. A `ReLU` stands between them, but not after the last."
+        ),
+        frameworks=("mindspore",),
+        call="""
+            import mindspore as ms
+            import numpy as np
+
+
+            def call(make_classifier, images, sizes):
+                network = make_classifier(sizes)
+                rng = np.random.default_rng(0)
+                for parameter in network.trainable_params():
+                    parameter.set_data(ms.tensor(rng.normal(size=parameter.shape).round(1), dtype=ms.float32))
+                return network(ms.tensor(images, dtype=ms.float32))
+        """,
+        inputs=images_and_sizes,
+        sizes=(1, 2, 3),
+        edge_cases=[([[[3.0, -2.0]], [[-3.0, 2.0]]], [2, 3]), ([[[3.0, -2.0]], [[-3.0, 2.0]]], [2, 3, 2])],
+        tolerance=1e-4,
+        hint=N_(
+            "Begin a list with `nn.Flatten()`. Add a `Dense` for each pair of neighbouring sizes, with a `ReLU`"
+            " between them."
+        ),
+        mistakes=[
+            Mistake(
+                N_("No `ReLU` follows the last layer: it would turn every negative logit into 0."),
+                "layers[:-1]",
+                "layers",
+            ),
+            Mistake(N_("Put a `ReLU` between the `Dense` layers."), "nn.ReLU()", "nn.Identity()"),
         ],
     ),
 ]
