@@ -28,6 +28,14 @@ def two_splits(rng, size):
     return tuple([(some_text(rng, 2, "好差书"), int(rng.integers(2))) for _ in range(size)] for _ in range(2))
 
 
+def texts_to_count(rng, size):
+    return [list(some_text(rng, 6)) for _ in range(size + 1)], list(some_text(rng, size + 2)), int(rng.integers(1, 4))
+
+
+def labelled_lines(rng, size):
+    return [f"{rng.integers(2)}\t{some_text(rng, 6)}" for _ in range(size + 1)], int(rng.integers(1, 5))
+
+
 EXERCISES = [
     Exercise(
         id="to_ids",
@@ -45,6 +53,7 @@ EXERCISES = [
                 return [vocabulary.get(token, vocabulary["[UNK]"]) for token in tokens]
         """,
         explanation=N_("The id of `[UNK]` differs between vocabularies, so it is looked up like any other."),
+        hint=N_("`vocabulary.get(token, default)` gives `default` for a token that is missing."),
         inputs=tokens_and_vocabulary,
         edge_cases=[(["好", "书"], {"好": 0, "[UNK]": 100}), ([], {"[UNK]": 0})],
         mistakes=[
@@ -71,6 +80,9 @@ EXERCISES = [
                 return [(record["text_a"], int(record.get("label", -1))) for record in records]
         """,
         explanation=N_("Pairing each row with the header finds a column by its name, wherever it stands."),
+        hint=N_(
+            "Take off the line break, split at tabs, and pair the cells with the header: `dict(zip(header, cells))`."
+        ),
         inputs=lines_of_a_split,
         edge_cases=[
             (["text_a\tlabel\n", '"很好 真的\t1\n', '太差"\t0\n'],),
@@ -81,6 +93,100 @@ EXERCISES = [
             Mistake(N_("Split at tabs only: a text may hold spaces."), r'.split("\t")', ".split()"),
             Mistake(N_("Turn the label into an `int`."), 'int(record.get("label", -1))', 'record.get("label", -1)'),
             Mistake(N_("A missing label is -1, since 0 would mean negative."), '"label", -1', '"label", 0'),
+        ],
+    ),
+    Exercise(
+        id="load_reviews",
+        title=N_("load a dataset"),
+        prompt=N_(
+            "Each of `lines` is a label, a tab and a text, without a line break. Use `load_dataset` to return a "
+            '`MapDataset` of records such as `{"text": "很好", "label": 1}`. Keep only the texts of at least '
+            "`shortest` characters."
+        ),
+        stub="""
+            from paddlenlp.datasets import load_dataset
+
+
+            def load_reviews(lines, shortest):
+                raise NotImplementedError
+        """,
+        solution="""
+            from paddlenlp.datasets import load_dataset
+
+
+            def load_reviews(lines, shortest):
+                def read(lines):
+                    for line in lines:
+                        label, text = line.split("\\t")
+                        if len(text) >= shortest:
+                            yield {"text": text, "label": int(label)}
+
+                return load_dataset(read, lines=lines, lazy=False)
+        """,
+        explanation=N_(
+            "A read function can read from anything, a list included. `lazy=False` makes the result a `MapDataset`."
+        ),
+        hint=N_(
+            "Write a generator that yields the records, and pass the function itself to `load_dataset`, with "
+            "`lazy=False`."
+        ),
+        frameworks=("paddle",),
+        call="""
+            def call(load_reviews, lines, shortest):
+                dataset = load_reviews(lines, shortest)
+                return {"type": type(dataset).__name__, "records": [record for record in dataset]}
+        """,
+        inputs=labelled_lines,
+        edge_cases=[(["1\t很好", "0\t差", "0\t太 差了"], 2)],
+        mistakes=[
+            Mistake(N_("That is an `IterDataset`, which has no length and no indices."), "lazy=False", "lazy=True"),
+            Mistake(N_("Turn the label into an `int`."), "int(label)", "label"),
+            Mistake(N_("A text of exactly `shortest` characters stays."), ">=", ">"),
+        ],
+    ),
+    Exercise(
+        id="build_vocabulary",
+        title=N_("build a vocabulary"),
+        prompt=N_(
+            "`texts` is a list of lists of tokens. Return a PaddleNLP `Vocab` of the tokens that occur at least "
+            "`min_freq` times. `[PAD]` must be its padding token, with id 0, and `[UNK]` must stand for every "
+            "other token, with id 1."
+        ),
+        stub="""
+            from paddlenlp.data import Vocab
+
+
+            def build_vocabulary(texts, min_freq):
+                raise NotImplementedError
+        """,
+        solution="""
+            from paddlenlp.data import Vocab
+
+
+            def build_vocabulary(texts, min_freq):
+                reserved = {"[PAD]": 0, "[UNK]": 1}
+                special = {"pad_token": "[PAD]", "unk_token": "[UNK]"}
+                return Vocab.build_vocab(texts, min_freq=min_freq, token_to_idx=reserved, **special)
+        """,
+        explanation=N_("`pad_token` and `unk_token` add the two special tokens, and `token_to_idx` fixes their ids."),
+        hint=N_("`Vocab.build_vocab` needs `min_freq`, `token_to_idx`, `pad_token` and `unk_token`."),
+        frameworks=("paddle",),
+        call="""
+            def call(build_vocabulary, texts, new_text, min_freq):
+                vocab = build_vocabulary(texts, min_freq)
+                return {
+                    "size": len(vocab),
+                    "[PAD], [UNK]": vocab.to_indices([vocab.pad_token, vocab.unk_token]),
+                    "new_text": [vocab.to_tokens(vocab[token]) for token in new_text],
+                }
+        """,
+        inputs=texts_to_count,
+        edge_cases=[([["好", "好", "差"], ["书", "书"]], ["好", "差", "书", "新"], 2)],
+        mistakes=[
+            Mistake(N_("Rare tokens must become `[UNK]`. Pass `min_freq` on."), "min_freq=min_freq, ", ""),
+            Mistake(
+                N_("`[PAD]` must have id 0, and `[UNK]` id 1."), '{"[PAD]": 0, "[UNK]": 1}', '{"[PAD]": 1, "[UNK]": 0}'
+            ),
         ],
     ),
     Exercise(
@@ -105,8 +211,17 @@ EXERCISES = [
                 return tokens
         """,
         explanation=N_("This is WordPiece's rule without the `##`. jieba does better by weighing whole sentences."),
+        hint=N_(
+            "Among all the words that the text starts with, however long, take the longest. Cut it off and repeat."
+        ),
         inputs=text_and_words,
-        edge_cases=[("南京市长江大桥", {"南京", "南京市", "市长", "长江大桥"}), ("很好", set()), ("", {"好"})],
+        edge_cases=[
+            ("南京市长江大桥", {"南京", "南京市", "市长", "长江大桥"}),
+            ("很好", set()),
+            ("", {"好"}),
+            ("去中华人民共和国国家博物馆", {"中华", "中华人民共和国", "中华人民共和国国家博物馆"}),
+            ("好" * 41, {"好" * 40}),
+        ],
         mistakes=[
             Mistake(N_("Of several words that fit, take the longest."), "max(", "min("),
             Mistake(N_("Move on by the whole token, not by one character."), "text[len(token) :]", "text[1:]"),
@@ -129,6 +244,7 @@ EXERCISES = [
                 return [(text, label) for text, label in train if text not in dict(dev)]
         """,
         explanation=N_("The model has seen a text whichever label it came with, so compare the texts alone."),
+        hint=N_("Compare the texts alone, and keep the order of `train`."),
         inputs=two_splits,
         edge_cases=[([("好", 1), ("差", 0), ("差", 0), ("书", 1)], [("好", 0), ("书", 1)]), ([("好", 1)], [])],
         mistakes=[

@@ -1,9 +1,163 @@
-"""Lesson 06: batch samplers and batchify functions."""
+"""Lesson 06: Paddle's layers, training loop and data loader."""
 
 from course_utils.exercises import Exercise, Mistake, Question, right, wrong
 from course_utils.messages import N_
 
+
+def padded_ids(rng, size):
+    lengths = rng.integers(1, 6, size).tolist()
+    return [rng.integers(1, 9, length).tolist() + [0] * (5 - length) for length in lengths], lengths, size + 2
+
+
+def labelled_batches(rng, size):
+    batches = [(rng.normal(size=(3, 2)).round(1).tolist(), rng.integers(0, 2, 3).tolist()) for _ in range(size + 2)]
+    return batches, float(rng.choice([0.1, 0.3, 0.5]))
+
+
+def samples_of_ids(rng, size):
+    samples = [(rng.integers(1, 99, rng.integers(1, 6)).tolist(), int(rng.integers(2))) for _ in range(size + 2)]
+    return samples, int(rng.integers(2, 5))
+
+
 EXERCISES = [
+    Exercise(
+        id="DeeperMean",
+        title=N_("a Paddle layer"),
+        prompt=N_(
+            "Give the lesson's model a hidden layer. It has three parts, under these names: `embed`, an embedding"
+            " with `size` numbers for each of `vocab_size` tokens, in which id 0 is padding; `hidden`, a dense "
+            "layer from `size` to `size`; and `classify`, a dense layer from `size` to 2. `forward` averages each"
+            " row's embeddings over its true length, and then applies `hidden`, ReLU and `classify`."
+        ),
+        stub="""
+            from paddle import nn
+
+
+            class DeeperMean(nn.Layer):
+                def __init__(self, vocab_size, size):
+                    super().__init__()
+                    raise NotImplementedError
+
+                def forward(self, ids, lengths):
+                    raise NotImplementedError
+        """,
+        solution="""
+            from paddle import nn
+
+
+            class DeeperMean(nn.Layer):
+                def __init__(self, vocab_size, size):
+                    super().__init__()
+                    self.embed = nn.Embedding(vocab_size, size, padding_idx=0)
+                    self.hidden = nn.Linear(size, size)
+                    self.classify = nn.Linear(size, 2)
+
+                def forward(self, ids, lengths):
+                    mean = self.embed(ids).sum(axis=1) / lengths.astype("float32").unsqueeze(1)
+                    return self.classify(nn.functional.relu(self.hidden(mean)))
+        """,
+        explanation=N_(
+            "Layers that you assign in `__init__` are registered, so `parameters()` and `state_dict()` find their"
+            " weights."
+        ),
+        hint=N_(
+            "Start from `MeanOfWords`. Keep the three names, and use Paddle's operations only: gradients don't "
+            "pass through NumPy."
+        ),
+        frameworks=("paddle",),
+        call="""
+            import numpy as np
+            import paddle
+
+
+            def call(DeeperMean, ids, lengths, size):
+                model, rng = DeeperMean(9, size), np.random.default_rng(size)
+                weights = model.state_dict()
+                for name in sorted(weights):
+                    weights[name].set_value(rng.normal(size=weights[name].shape).astype("float32"))
+                scores = model(paddle.to_tensor(ids, "int64"), paddle.to_tensor(lengths, "int64"))
+                scores.sum().backward()
+                return {"parameters": sorted(weights), "scores": scores, "gradient": model.embed.weight.grad}
+        """,
+        inputs=padded_ids,
+        edge_cases=[([[3, 0, 0], [1, 2, 4]], [1, 3], 4)],
+        tolerance=1e-4,
+        mistakes=[
+            Mistake(
+                N_("Padding must add nothing to the sum. Tell the embedding which id it is."), ", padding_idx=0", ""
+            ),
+            Mistake(
+                N_("Divide by each row's true length, not by the width."),
+                'lengths.astype("float32").unsqueeze(1)',
+                "ids.shape[1]",
+            ),
+            Mistake(
+                N_("The ReLU between the two dense layers is missing."),
+                "nn.functional.relu(self.hidden(mean))",
+                "self.hidden(mean)",
+            ),
+        ],
+    ),
+    Exercise(
+        id="train_steps",
+        title=N_("a training loop"),
+        prompt=N_(
+            "`batches` is a list of `(inputs, labels)` tensors, and `model(inputs)` gives scores. Take one "
+            "training step on each batch, with cross-entropy and `paddle.optimizer.SGD` at the learning rate "
+            "`rate`. Return the list of the steps' losses, as Python numbers (`loss.item()`)."
+        ),
+        stub="""
+            import paddle
+
+
+            def train_steps(model, batches, rate):
+                raise NotImplementedError
+        """,
+        solution="""
+            import paddle
+
+
+            def train_steps(model, batches, rate):
+                optimizer = paddle.optimizer.SGD(learning_rate=rate, parameters=model.parameters())
+                losses = []
+                for inputs, labels in batches:
+                    loss = paddle.nn.functional.cross_entropy(model(inputs), labels)
+                    loss.backward()
+                    optimizer.step()
+                    optimizer.clear_grad()
+                    losses.append(loss.item())
+                return losses
+        """,
+        explanation=N_(
+            "`backward` stores the gradients, `step` uses them, and `clear_grad` wipes them before the next batch."
+        ),
+        hint=N_("Make the optimiser once, before the loop. In the loop: the loss, `backward`, `step`, `clear_grad`."),
+        frameworks=("paddle",),
+        call="""
+            import paddle
+
+
+            def call(train_steps, batches, rate):
+                model = paddle.nn.Linear(2, 2)
+                model.weight.set_value(paddle.to_tensor([[0.5, -0.5], [0.2, 0.1]]))
+                tensors = [(paddle.to_tensor(x, "float32"), paddle.to_tensor(y, "int64")) for x, y in batches]
+                losses = train_steps(model, tensors, rate)
+                return {"losses": losses, "weight": model.weight}
+        """,
+        inputs=labelled_batches,
+        edge_cases=[([([[1.0, 2.0]], [1])] * 3, 0.5)],
+        tolerance=1e-4,
+        mistakes=[
+            Mistake(
+                N_("The old gradients are still there, and `backward` adds to them."), "optimizer.clear_grad()", "pass"
+            ),
+            Mistake(
+                N_("The weights never move. Does `step` come after `backward`, and before `clear_grad`?"),
+                "optimizer.step()",
+                "pass",
+            ),
+        ],
+    ),
     Exercise(
         id="index_batches",
         title=N_("a batch sampler"),
@@ -26,6 +180,7 @@ EXERCISES = [
         explanation=N_(
             "A slice stops at the end of the list, and the last batch is short only if there is a remainder."
         ),
+        hint=N_("Slice `list(range(count))` in steps of `batch_size`. Then look at the length of the last slice."),
         inputs=lambda rng, size: (int(rng.integers(1, 4 * size)), int(rng.integers(1, 6)), bool(rng.integers(2))),
         edge_cases=[(8, 4, True), (17, 16, False), (17, 16, True), (3, 4, True)],
         mistakes=[
@@ -66,6 +221,9 @@ EXERCISES = [
             "-100 is the label that Paddle's cross-entropy ignores."
         ),
         frameworks=("paddle",),
+        hint=N_(
+            "Give `Dict` one function for each of `ids`, `tags` and `topic`, in that order, and call it on the samples."
+        ),
         inputs=lambda rng, size: (
             [
                 {
@@ -80,6 +238,56 @@ EXERCISES = [
         mistakes=[
             Mistake(N_("0 is a real tag. Pad the tags with -100."), "pad_val=-100", "pad_val=0"),
             Mistake(N_("The lengths are missing. `Pad` can return them."), "ret_length=True, ", ""),
+        ],
+    ),
+    Exercise(
+        id="evaluation_loader",
+        title=N_("a loader for evaluation"),
+        prompt=N_(
+            "`samples` is a list of `(ids, label)`; a list can serve as a dataset. Return a `DataLoader` that "
+            "gives every sample once, in order, in batches of `batch_size`. A batch is two int64 tensors: the "
+            "ids, padded with 0, and the labels."
+        ),
+        stub="""
+            from paddle.io import BatchSampler, DataLoader
+            from paddlenlp.data import Pad, Stack, Tuple
+
+
+            def evaluation_loader(samples, batch_size):
+                raise NotImplementedError
+        """,
+        solution="""
+            from paddle.io import BatchSampler, DataLoader
+            from paddlenlp.data import Pad, Stack, Tuple
+
+
+            def evaluation_loader(samples, batch_size):
+                sampler = BatchSampler(samples, batch_size=batch_size)
+                batchify_fn = Tuple(Pad(pad_val=0, dtype="int64"), Stack(dtype="int64"))
+                return DataLoader(samples, batch_sampler=sampler, collate_fn=batchify_fn)
+        """,
+        explanation=N_(
+            "By default `BatchSampler` neither shuffles nor drops anything, which is what evaluation needs."
+        ),
+        hint=N_("`DataLoader` takes the dataset, a `batch_sampler` and a `collate_fn`. Don't shuffle."),
+        frameworks=("paddle",),
+        call="""
+            def call(evaluation_loader, samples, batch_size):
+                loader = evaluation_loader(samples, batch_size)
+                return {"type": type(loader).__name__, "batches": list(loader)}
+        """,
+        inputs=samples_of_ids,
+        edge_cases=[([([5], 1), ([6, 7], 0), ([8], 1)], 2)],
+        exact_dtype=True,
+        mistakes=[
+            Mistake(
+                N_("In evaluation, the short last batch must stay."),
+                "batch_size=batch_size",
+                "batch_size=batch_size, drop_last=True",
+            ),
+            Mistake(
+                N_("A batch should hold two tensors, without the lengths."), "pad_val=0", "pad_val=0, ret_length=True"
+            ),
         ],
     ),
     Exercise(
@@ -107,6 +315,7 @@ EXERCISES = [
             "Round up each rank's share, and then multiply. Otherwise one rank may take a step more, and wait for "
             "gradients that never come."
         ),
+        hint=N_("Every rank must get equally many indices. Work out `total` by hand for 11 samples and 2 ranks."),
         inputs=lambda rng, size: (int(rng.integers(1, 5 * size)), size + 1, int(rng.integers(size + 1))),
         edge_cases=[(11, 2, 1), (8, 4, 3), (2, 5, 4)],
         mistakes=[
