@@ -37,6 +37,14 @@ def tanhshrink(x: Tensor) -> Tensor:
     return x - tanh(x)
 
 
+def mish(x: Tensor) -> Tensor:
+    return x * tanh(ops.softplus(x))  # `ops.mish` gives NaN from about 44
+
+
+def log_sigmoid(x: Tensor) -> Tensor:
+    return -ops.softplus(-x)  # `ops.logsigmoid` gives -inf for a large negative number
+
+
 def leaky_relu(x: Tensor) -> Tensor:
     return ops.leaky_relu(x, 0.01)  # not a `partial`, which can't be exported
 
@@ -52,13 +60,14 @@ class Tanh(nn.Tanh):
 
 # PaddleNLP looks `hidden_act` up in paddle.nn.functional. `ops` has most of that under the same names and defaults.
 SAME_IN_BOTH = (
-    "celu", "elu", "gelu", "hardshrink", "hardsigmoid", "hardswish", "hardtanh", "log_softmax", "mish",
+    "celu", "elu", "gelu", "hardshrink", "hardsigmoid", "hardswish", "hardtanh", "log_softmax",
     "relu", "relu6", "selu", "sigmoid", "silu", "softmax", "softplus", "softshrink", "softsign",
 )  # fmt: skip
 ACTIVATIONS: dict[str, Callable[[Tensor], Tensor]] = {
     **{name: getattr(ops, name) for name in SAME_IN_BOTH},
     "leaky_relu": leaky_relu,
-    "log_sigmoid": ops.logsigmoid,
+    "log_sigmoid": log_sigmoid,
+    "mish": mish,
     "swish": ops.silu,
     "tanh": tanh,
     "tanhshrink": tanhshrink,

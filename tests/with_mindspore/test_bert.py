@@ -45,14 +45,15 @@ def test_outputs_and_layer_paths_are_paddlenlps(with_mindspore, with_paddle, tin
     assert paths == {name.rpartition(".")[0] for name, _ in layer.named_parameters()}
 
 
-def test_every_activation_is_paddles(with_mindspore, with_paddle):
+@pytest.mark.parametrize("reach", [8, 200])
+def test_every_activation_is_paddles(reach, with_mindspore, with_paddle):
     import mindspore as ms
     import paddle
 
-    x = np.linspace(-8, 8, 200, dtype=np.float32).reshape(2, 4, 25)
+    x = np.linspace(-reach, reach, 200, dtype=np.float32).reshape(2, 4, 25)
     for name, activation in with_mindspore.bert.ACTIVATIONS.items():
         expected = getattr(paddle.nn.functional, name)(paddle.to_tensor(x)).numpy()
-        np.testing.assert_allclose(activation(ms.Tensor(x)).asnumpy(), expected, atol=1e-5, err_msg=name)
+        np.testing.assert_allclose(activation(ms.Tensor(x)).asnumpy(), expected, rtol=1e-6, atol=1e-5, err_msg=name)
 
 
 def test_every_activation_survives_the_export_to_mindir(with_mindspore, tmp_path, monkeypatch):
