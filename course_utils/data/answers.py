@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 import re
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from itertools import islice, zip_longest
 from typing import Any
@@ -22,8 +23,9 @@ del NARROW[ord("，")]  # in 100，200 it parts two numbers
 LETTER = "A-Za-zÀ-ÖØ-öø-ɏ"
 NUMERAL = "零〇一二两三四五六七八九十百千万亿"
 SIGN = rf"(?<![\d{LETTER}])(?<!\d[^到至~,，、])(?<!\d\w[^到至~,，、])-"  # the dash of 3米-5米 is none
-WORD = rf"[{LETTER}][{LETTER}\d]*(?:(?<=\d)\.\d+)*|(?:{SIGN})?\d+(?:,\d{{3}}(?!\d))*(?:\.\d+)*"  # or number
-MAY_GO_ON = re.compile(rf"[\d.,{LETTER}{NUMERAL}]")
+TIME = r"\d\d?(?:[:/]\d\d?)+(?!\d)"  # 8:30, and likewise a fraction or a score
+WORD = rf"[{LETTER}][{LETTER}\d]*(?:(?<=\d)\.\d+)*|{TIME}|(?:{SIGN})?\d+(?:,\d{{3}}(?!\d))*(?:\.\d+)*"  # or number
+MAY_GO_ON = re.compile(rf"[\d.,:/{LETTER}{NUMERAL}]")
 NUMBER = r"(?<![\d.])(?:(?<!\d)-)?(?:\d{1,3}(?:,\d{3})+(?!\d)|\d+)(?:\.\d+)?%?"
 BEYOND_16_BITS = re.compile("[\U00010000-\U0010ffff]")  # emoji and rare characters, which JavaScript counts twice
 
@@ -97,7 +99,10 @@ def meant_offsets(raw: str, offset: int) -> Iterator[int]:
         yield offset - text.count("\r\n", 0, offset + 1)
         at = _from_utf16(text, offset)
         yield at - text.count("\r\n", 0, at + 1)
-    yield len(clean.encode("utf-8", "replace")[:offset].decode("utf-8", "ignore"))
+    if offset > 0:  # people count from 1, and so does Excel's FIND
+        yield offset - 1 - raw.count("\r\n", 0, offset)
+    with suppress(UnicodeDecodeError):  # a count of bytes never ends inside a character
+        yield len(clean.encode("utf-8", "replace")[:offset].decode("utf-8"))
 
 
 def fits_either_way(raw: str, offset: int, places: Sequence[int]) -> list[int]:
@@ -131,7 +136,7 @@ def _other_spellings(answer: str, context: str) -> set[str]:
 
 def as_in_passage(claim: Claim, context: str) -> str:
     """The passage's own spelling of an answer, if it has exactly one. Otherwise the answer as it is."""
-    for text in filter(None, (claim.text, claim.stored)):
+    for text in filter(None, (claim.text, claim.stored, claim.text.rstrip("。"))):
         if occurrences(context, text):
             return text
         if len(spellings := _other_spellings(text, context)) == 1:

@@ -62,6 +62,14 @@ def _by_layout(rows: list[Row]) -> dict[str, str]:
     return found
 
 
+def _is_variant(header: str, of: str) -> bool:
+    """Whether a header names another column of the same kind, as label2 and 复核标签 do beside label and 标签."""
+    word = re.escape(_plain(of))
+    qualified = rf"(?!label).+{word}"  # label_text is a label's name, and no text
+    numbered = rf"{word}\.?[\dab]"
+    return re.fullmatch(f"{qualified}|{numbered}", _plain(header)) is not None
+
+
 def _match(rows: list[Row], columns: Columns, choices: Mapping[str, str], source: PathLike) -> dict[str, str]:
     """Our name -> header, for rows that all have the same headers."""
     chosen = {name: header for name, header in choices.items() if name in columns.headers}
@@ -69,6 +77,8 @@ def _match(rows: list[Row], columns: Columns, choices: Mapping[str, str], source
     laid_out = {name: h for name, h in _by_layout(rows).items() if name in columns.headers and _plain(h) not in taken}
     fixed = {**laid_out, **chosen}
     taken = set(map(_plain, fixed.values()))
+    known = {_plain(header) for synonyms in columns.headers.values() for header in synonyms}
+    unknown = [header for header in rows[0].cells if _plain(header) not in known | taken]
     found = {}
     for name, synonyms in columns.headers.items():
         wanted = {_plain(fixed[name])} if name in fixed else set(map(_plain, synonyms)) - taken
@@ -76,6 +86,8 @@ def _match(rows: list[Row], columns: Columns, choices: Mapping[str, str], source
         usual = [header for header in fitting if _plain(header) in map(_plain, synonyms[:2])]
         if usual and not columns.strict:
             fitting = usual
+        if columns.strict and len(fitting) == 1 and name not in chosen:
+            fitting += [header for header in unknown if _is_variant(header, fitting[0])]
         if len(set(map(_plain, fitting))) < len(fitting):
             raise CourseError(
                 _(
@@ -124,12 +136,13 @@ def _read_rows(file: Path, columns: Columns, choices: Mapping[str, str]) -> tupl
 
 def _no_header(file: Path, columns: Columns, choices: Mapping[str, str]) -> CourseError:
     wanted = [choices.get(name) or " / ".join(columns.headers[name][:2]) for name in columns.required]
+    example = "".join(_("#{name}=HEADER", name=name) for name in columns.required)
     return CourseError(
         _(
-            '{file}: found no header row with the columns {wanted}. Name your own, as in "{file}#{name}=HEADER".',
+            '{file}: found no header row with the columns {wanted}. Name your own, as in "{file}{choices}".',
             file=file,
             wanted=", ".join(wanted),
-            name=columns.required[-1],
+            choices=example,
         )
     )
 

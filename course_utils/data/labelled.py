@@ -9,7 +9,7 @@ import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from difflib import get_close_matches
+from difflib import SequenceMatcher
 from functools import lru_cache
 
 from course_utils.data.columns import Columns, read_table, split_source
@@ -21,7 +21,8 @@ from course_utils.messages import _
 MAX_LABELS = 200
 HEADERS = {
     "text": ("text", "文本", "text_a", "text1", "sentence", "sentence1", "review", "comment", "content", "query",
-             "question", "文本1", "句子", "句子1", "评论", "评论内容", "评价内容", "内容", "正文", "问题"),
+             "question", "context", "passage", "document", "doc", "hypothesis",
+             "文本1", "句子", "句子1", "评论", "评论内容", "评价内容", "内容", "正文", "问题"),
     "label": ("label", "标签", "labels", "sentiment", "class", "category", "target",
               "情感", "情感倾向", "类别", "分类"),
     "pair": ("text_b", "文本2", "text2", "sentence2", "text_pair", "pair", "句子2"),
@@ -74,7 +75,9 @@ def hold_out(rows: Sequence[LabelledText], seed: int = 0) -> tuple[list[Labelled
 def _label_key(name: str) -> tuple[float, str]:
     """Numbers sort by value and before words, and 1 is 1.0, as "Good." is "good"."""
     plain = re.sub("[\u200b-\u200d\ufeff]", "", fingerprint(name)).replace("\u2212", "-").rstrip(".。")
-    return (float(plain), "") if NUMBER.fullmatch(plain) else (float("inf"), plain)
+    if not NUMBER.fullmatch(plain):
+        return float("inf"), plain
+    return float(plain), plain if re.search(r"\.\d*[1-9]0+$", plain) else ""  # section 1.10 is not section 1.1
 
 
 def _single(row: Row, name: str) -> str:
@@ -105,7 +108,29 @@ def _sound(label: str) -> str:
     """A label in pinyin, since a slip in typing Chinese gives other characters of the same sound."""
     from pypinyin import lazy_pinyin
 
-    return "".join(lazy_pinyin(_label_key(label)[1]))
+    pinyin = "".join(lazy_pinyin(_label_key(label)[1]))
+    return re.sub("(?<=[zcs])h|(?<=n)g", "", pinyin)  # many say and type zh as z, and ing as in
+
+
+def _kind(label: str) -> str:
+    """Whether a label is a number, a word or only signs."""
+    word = _label_key(label)[1]
+    if not word:
+        return "number"
+    return "word" if re.search(r"\w", word) else "signs"
+
+
+def _is_almost(label: str, other: str) -> bool:
+    """Whether a word sounds like another, or is that word misspelt, cut short or run on."""
+    if sorted(_sound(label)) == sorted(_sound(other)):
+        return True
+    word, other_word = _label_key(label)[1], _label_key(other)[1]
+    if not (word.isalpha() and other_word.isalpha()):  # class3 beside class2, or A+ beside A
+        return False
+    if word.startswith(other_word) or other_word.startswith(word):
+        return True
+    # One character changes a Chinese word, as in 好评 and 差评. So does a prefix, as in "irrelevant".
+    return word.isascii() and not word.endswith(other_word) and SequenceMatcher(None, word, other_word).ratio() >= 0.8
 
 
 def _looks_like_a_slip(label: str, counts: Counter[str]) -> bool:
@@ -114,23 +139,18 @@ def _looks_like_a_slip(label: str, counts: Counter[str]) -> bool:
     parts = re.split(r"\s*[#|/,，、;；]\s*", label)
     if len(parts) > 1 and set(parts) <= set(others):
         return True
-    common = [other for other in others if counts[other] >= 3 * counts[label]]
+    few = counts[label] < 5  # too few to hold one out
+    common = [other for other in others if counts[other] >= (3 if few else 10) * counts[label]]
     if not common:
         return False
-    value, word = _label_key(label)
-    numbers = [number for number, text in map(_label_key, others) if not text]
-    if len(others) > 1 and counts[label] < 5 and len(numbers) == (len(others) if word else 0):
-        return True  # a word among numbers, or a number among words
-    if not word:
-        if len(numbers) < 2 or counts[label] >= 5:
-            return False
-        return min(abs(value - number) for number in numbers) > 3 * (max(numbers) - min(numbers))
-    sound, sounds = _sound(label), list(filter(None, map(_sound, common)))
-    if any(sorted(other) == sorted(sound) for other in sounds):
+    if few and len(others) > 1 and _kind(label) not in map(_kind, others):
         return True
-    # 不满意 and "irrelevant" add to the front of a label. One that is close to several follows their pattern.
-    close = [other for other in get_close_matches(sound, sounds, cutoff=0.8) if not sound.endswith(other)]
-    return len(close) == 1 and len(get_close_matches(sound, list(map(_sound, others)), cutoff=0.8)) == 1
+    if _kind(label) != "number":
+        return any(_is_almost(label, other) for other in common)
+    numbers = [_label_key(other)[0] for other in others if _kind(other) == "number"]
+    if len(numbers) < 2 or not few:
+        return False
+    return min(abs(_label_key(label)[0] - number) for number in numbers) > 3 * (max(numbers) - min(numbers))
 
 
 def load_texts(path: PathLike) -> tuple[list[LabelledText], tuple[str, ...]]:

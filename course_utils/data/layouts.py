@@ -41,7 +41,7 @@ LAYOUTS = (
 NESTED_UNDER = ("data", "paragraphs", "qas")  # SQuAD's levels, which many others have copied
 # The keys of one answer, in SQuAD, Hugging Face, Label Studio and doccano.
 TEXT_KEYS = ("text", "answer_text", "answer")
-START_KEYS = ("answer_start", "answer_starts", "start", "start_offset", "offset")
+START_KEYS = ("answer_start", "answer_starts", "start", "start_offset", "offset", "start_position", "begin")
 END_KEYS = ("answer_end", "end", "end_offset")
 
 

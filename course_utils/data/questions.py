@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import random
+import re
 import sys
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
@@ -20,6 +21,7 @@ from course_utils.data.answers import (
     read_claims,
 )
 from course_utils.data.columns import Columns, read_table, split_source
+from course_utils.data.layouts import START_KEYS
 from course_utils.data.registry import CORE_DATASETS, resources
 from course_utils.data.scales import pick
 from course_utils.data.tables import JSON_SUFFIXES, Row, cell_text
@@ -32,17 +34,18 @@ HEADERS = {
     "context": ("context", "文章", "passage", "paragraph", "document", "上下文", "段落", "篇章", "原文", "文本",
                 "text"),
     "question": ("question", "问题", "query", "提问", "题目", "問題"),
-    "answer": ("answer", "答案", "answers", "answer_text", "回答", "标准答案", "参考答案", "正确答案"),
-    "start": ("answer_start", "答案位置", "answer_starts", "start", "start_offset", "offset", "起始位置",
-              "答案起始位置", "开始位置"),
+    "answer": ("answer", "答案", "answers", "answer_text", "answers.text", "回答", "标准答案", "参考答案", "正确答案"),
+    "start": ("answer_start", "答案位置", *START_KEYS, "answers.answer_start", "起始位置", "答案起始位置", "开始位置"),
     "unanswerable": ("is_impossible", "无答案", "unanswerable"),
     "id": ("id", "编号", "qid", "question_id", "query_id"),
 }  # fmt: skip
 COLUMNS = Columns(HEADERS, required=("context", "question"), options=("offsets",))
 TRUE = ("true", "1", "yes", "y", "是", "not_given")  # the last is Haystack's
 # Unless its offset points at these very words, such an answer is not meant as a piece of the passage.
-YES_OR_NO = ("yes", "no", "true", "false", "是", "否", "是的", "不是", "对", "不对", "错", "有", "没有")
-NO_ANSWER = ("无答案", "没有答案", "无法回答", "no answer", "unanswerable")  # not a message
+YES_OR_NO = ("yes", "no", "true", "false", "是", "否", "是的", "不是", "对", "不对", "错", "有", "没有",
+             "正确", "错误", "能", "不能", "会", "不会", "可以", "不可以")  # fmt: skip
+NO_ANSWER = ("无答案", "没有答案", "无法回答", "无", "未提及", "文中未提及",  # not a message
+             "no answer", "unanswerable")  # fmt: skip
 EMPTY_QUESTION = N_("Left out, since the question is empty: {count:,} (ids {ids}).")
 YES_NO_ANSWER = N_("Left out, since the answer is yes or no: {count:,} (ids {ids}).")
 SEVERAL_PARTS = N_("Left out, since the answer has several parts: {count:,} (ids {ids}).")
@@ -93,9 +96,10 @@ def _placed(example: Example, claim: Claim, raw: str, respell: bool) -> Example 
         # An offset may cut into a word, but only if the answer stands nowhere else.
         if at in places or (not places and context.startswith(text, at)):
             return replace(example, answers=(text,), start=at, repaired=at != claim.start)
-    if text.casefold() in NO_ANSWER:
+    said = text.casefold().rstrip(".。")
+    if said in NO_ANSWER and not re.search(rf"{said}(?!\w)", context):  # in 过敏史：无, it is the passage's own word
         return replace(example, unanswerable=True)
-    if text.casefold().rstrip(".。") in YES_OR_NO:
+    if said in YES_OR_NO:
         return None
     if len(places) < 2:
         return replace(example, answers=(text,), start=places[0] if places else -1, repaired=bool(places))

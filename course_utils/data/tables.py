@@ -111,9 +111,13 @@ def _below_header(lines: Sequence[Sequence[Any]], file: Path, is_header: HeaderT
     headers: list[str] = []
     place = _("{file}, row {number}", file="{file}", number="{number}")  # looked up once, filled in for each row
     is_workbook = file.suffix.lower().startswith(".xls")
+    header_at = 0
     for number, line in enumerate(lines, 1):
         where = place.format(file=file, number=number)
-        if is_header(line):
+        # Some cells of a two-row header are merged down into its second row, which names the columns.
+        merged_down = is_workbook and number == header_at + 1 and any(h and h == cell for h, cell in zip(headers, line))
+        if is_header(line) or merged_down:
+            header_at = number
             headers = [cell_text(cell).strip() for cell in line]
             # A second column of the same name must stay in sight, to be found ambiguous.
             headers = [header + "*" * headers[:i].count(header) if header else "" for i, header in enumerate(headers)]

@@ -34,6 +34,7 @@ FAMILIES = ("bert", "ernie")
 # In the order in which PaddleNLP's `from_pretrained` looks for them. Each may be split into shards, with an index.
 STANDARD_FILES = ("model.safetensors", "model_state.pdparams", "pytorch_model.bin")
 ANY_WEIGHT_FILE = ("*.safetensors", "*.pdparams", "pytorch_model*.bin")
+ADAPTER_FILES = ("lora_config.json", "prefix_config.json", "adapter_config.json")
 UNUSED_WEIGHTS = ("cls.predictions.", "cls.seq_relationship.", "embeddings.position_ids")  # of use only in pre-training
 EMBEDDING_SIZES = {WORDS: "vocab_size", TOKEN_TYPES: "type_vocab_size"}
 HUGGING_FACE_NAMES = (
@@ -73,6 +74,8 @@ def open_pretrained(folder: Path, files: list[Path]) -> SavedModel:
     if refusal and WORDS not in arrays:  # not even its encoder can be found
         raise CourseError(refusal)
     checkpoint = Checkpoint(config, arrays, *_vocabulary(folder))
+    if task and (refusal := _part_left_out(folder, task, checkpoint.vocabulary)):
+        task = None
     reading = None
     if task == "qa":  # trained outside the course, so it expects plain token types and sliding windows
         reading = Reading(min(512, config.max_position_embeddings), packed=False, match_types=False)
@@ -294,6 +297,25 @@ def _task(folder: Path, class_name: str, config: Config, arrays: Arrays) -> tupl
     else:
         return task, ""
     return None, f"{reason} {_way_out()}"
+
+
+def _part_left_out(folder: Path, task: str, vocabulary: Sequence[str]) -> str:
+    """Why the weights and the vocabulary may not be the whole model, if the folder holds more of it."""
+    for name in ADAPTER_FILES:
+        if (folder / name).is_file():
+            return _(
+                "{file} describes an adapter, such as LoRA, which would be left out. "
+                "Merge it into the model, and save that in a new folder with `save_pretrained`.",
+                file=folder / name,
+            )
+    added = folder / "added_tokens.json"
+    if task == "qa" and added.is_file() and not set(read_json(added)) <= set(vocabulary):
+        return _(
+            "{file} adds tokens that the course's tokenizer does not know, so answers could differ from PaddleNLP's. "
+            "To go on without these tokens, move the file to another folder.",
+            file=added,
+        )
+    return ""
 
 
 def _way_out() -> str:

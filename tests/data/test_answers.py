@@ -29,6 +29,10 @@ HEADER = ("context", "question", "answer", "answer_start")
         ("全长|5km", "5"),
         ("2010年是|100%", "1"),
         ("有100，|200两种", "200"),
+        ("过敏史：|无。", "无"),
+        ("8:30来了|30人", "30"),
+        ("1/2的人有|2个", "2"),
+        ("他在|北京工作。", "北京。"),
     ],
 )
 def test_part_of_a_number_or_word_is_passed_over(saved, marked, answer):
@@ -39,6 +43,18 @@ def test_part_of_a_number_or_word_is_passed_over(saved, marked, answer):
 def test_an_offset_into_a_number_is_believed_only_if_the_answer_is_nowhere_else(saved):
     rows = [("2015年招了15人", "几人？", "15", 2), ("GDP100亿", "多少？", "100亿", 3)]
     assert [e.start for e in data.load_examples(saved("a.json", [HEADER, *rows]))] == [7, 3]
+
+
+@pytest.mark.parametrize("header", ["answer_start", "start_position", "answers.answer_start"])
+def test_a_start_that_counts_from_one_is_not_taken_for_bytes(saved, header):
+    rows = [("甲在北京，乙在北京。", "哪里？", "北京", 8), ("甲乙在北京，丙住在北京。", "哪里？", "北京", 10)]
+    assert [e.start for e in data.load_examples(saved("a.csv", [(*HEADER[:3], header), *rows]))] == [7, 9]
+
+
+def test_a_typed_none_or_can_is_not_looked_up_in_the_passage(saved):
+    rows = [("我们无意见，但不可以退。", "经理是谁？", "无"), ("我们无意见，但不可以退。", "可以退吗？", "可以")]
+    (example,) = data.load_examples(saved("a.csv", [HEADER, *rows]))
+    assert example.unanswerable
 
 
 def test_the_question_chooses_between_two_places_and_that_is_said(saved, capsys):

@@ -3,6 +3,7 @@
 import json
 
 import pytest
+from openpyxl import load_workbook
 
 from course_utils import data
 from course_utils.errors import CourseError
@@ -33,6 +34,11 @@ def test_a_total_is_left_out_and_named(saved, capsys, total):
         (["好评", "差评"], "1"),
         (["好评", "差评"], "好评#差评"),
         (["positive", "negative"], "postive"),
+        (["好评", "差评"], "好品"),
+        (["好评", "差评"], "好"),
+        (["好评", "差评"], "好评差评"),
+        (["好评", "差评"], "？"),
+        (["是", "否"], "-"),
         (["good", "bad"], "godo"),
         ([0, 1], "11"),
         ([0, 1], "l"),
@@ -49,6 +55,10 @@ def test_a_slip_is_refused_with_its_row_and_can_be_kept(saved, common, slip):
     ("common", "rare"),
     [
         (["好评", "差评"], "中评"),
+        (["好评", "中评"], "差评"),
+        (["五星", "三星"], "一星"),
+        (["非常满意", "一般"], "非常不满意"),
+        (["A", "B"], "A+"),
         (["体育", "财经"], "教育"),
         (["满意", "一般"], "不满意"),
         (["relevant", "spam"], "irrelevant"),
@@ -61,6 +71,46 @@ def test_a_slip_is_refused_with_its_row_and_can_be_kept(saved, common, slip):
 def test_a_rare_class_and_a_text_that_says_total_are_kept(saved, common, rare):
     rows, names = data.load_texts(saved("a.csv", table(common, ("还行", rare), ("合计", common[0]))))
     assert (len(rows), len(names)) == (14, 3)
+
+
+@pytest.mark.parametrize(
+    "counts",
+    [{"好评": 200, "差评": 6}, {"山西": 100, "陕西": 30}, {"权利": 50, "权力": 6}, {"1.1": 6, "1.10": 6, "1.2": 6}],
+)
+def test_uneven_and_similar_classes_are_kept_apart(saved, counts):
+    rows = [(f"第{n}条{label}", label) for label, count in counts.items() for n in range(count)]
+    assert set(data.load_texts(saved("a.csv", [("text", "label"), *rows]))[1]) == set(counts)
+
+
+@pytest.mark.parametrize(
+    "header",
+    ["text label label2", "text label label.1", "文本 标签 复核标签", "问题 标签 相似问题", "query label passage"],
+)
+def test_a_second_label_or_text_under_another_name_needs_a_choice(saved, header):
+    text, label, other = header.split()
+    file = saved("a.csv", [(text, label, other), ("甲", 0, 1), ("乙", 1, 0)])
+    with pytest.raises(CourseError, match=f"{other} could be the column"):
+        data.load_texts(file)
+    assert [row.label for row in data.load_texts(f"{file}#text={text}#label={label}")[0]] == [0, 1]
+
+
+def test_a_labels_name_beside_its_number_needs_no_choice(saved):
+    file = saved("a.csv", [("text", "label", "label_text", "text_id"), ("甲", 0, "差", 1), ("乙", 1, "好", 2)])
+    assert data.load_texts(file)[1] == ("0", "1")
+
+
+def test_the_second_row_of_a_merged_header_names_the_columns(saved):
+    file = saved("a.xlsx", [("文本", "标签"), (None, "初标", "复核"), ("甲", "好", "差"), ("乙", "差", "好")])
+    book = load_workbook(file)
+    book.active.merge_cells("A1:A2")
+    book.active.merge_cells("B1:C1")
+    book.save(file)
+    with pytest.raises(CourseError, match="#text=HEADER#label=HEADER"):
+        data.load_texts(file)
+    assert data.load_texts(f"{file}#label=复核") == (
+        [data.LabelledText("甲", 1), data.LabelledText("乙", 0)],
+        ("好", "差"),
+    )
 
 
 def test_the_stray_case_is_refused(cases):

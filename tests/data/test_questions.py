@@ -119,7 +119,7 @@ def test_a_draw_is_seeded_and_keeps_the_order():
 
 
 def test_a_lesson_holds_out_whole_passages_of_the_users_file_and_tells_of_absent_answers(saved, capsys):
-    file = saved("a.csv", [HEADER, *[(f"第{n}篇", "哪篇？", answer) for n in range(10) for answer in (n, "无")]])
+    file = saved("a.csv", [HEADER, *[(f"第{n}篇", "哪篇？", answer) for n in range(10) for answer in (n, "末篇")]])
     train, dev = data.lesson_examples("train", file), data.lesson_examples("dev", file)
     assert (len(train), len(dev)) == (16, 4)
     assert not {e.context for e in train} & {e.context for e in dev}

@@ -5,7 +5,10 @@ import numpy as np
 import pytest
 from safetensors.numpy import save_file
 
-from course_utils import weights
+from course_utils import load_reader, weights
+from course_utils.errors import CourseError
+from course_utils.files import read_json, write_json
+from course_utils.weights.pretrained import write_pretrained
 
 
 @pytest.fixture
@@ -45,3 +48,18 @@ def test_it_follows_a_change_in_the_users_model(source, tiny_checkpoint):
     save_file(changed, source / "model.safetensors")
     name = "embeddings.layer_norm.bias"
     assert np.array_equal(weights.load_checkpoint(weights.pretrained_folder()).arrays[name], changed[name])
+
+
+@pytest.mark.parametrize(("name", "content"), [("lora_config.json", {"r": 8}), ("added_tokens.json", {"大运河": 99})])
+def test_a_model_is_not_run_without_a_part_that_lies_beside_it(tiny_checkpoint, tmp_path, name, content):
+    folder = tmp_path / "reader"
+    folder.mkdir()
+    write_pretrained(tiny_checkpoint, folder)
+    write_json(
+        folder / "config.json", {**read_json(folder / "config.json"), "architectures": ["BertForQuestionAnswering"]}
+    )
+    write_json(folder / "added_tokens.json", {"[PAD]": 0})  # Hugging Face may list the vocabulary's own
+    assert weights.open_model(folder).task == "qa"
+    write_json(folder / name, content)
+    with pytest.raises(CourseError, match=name):
+        load_reader(folder)
