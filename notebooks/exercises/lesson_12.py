@@ -44,6 +44,40 @@ def quiet_vectors(rng, size):
     return rng.normal(0, 0.01, (size, 6)), rng.normal(0, 100, (6, 6))
 
 
+def adapter_weights(rng, size):
+    """Ids and a Paddle state dict. The table is small enough for LayerNorm's epsilon to matter."""
+    state = {
+        "table.weight": rng.normal(0, 0.02, (10, 4)),
+        "linear.weight": rng.normal(0, 50, (4, 4)),
+        "linear.bias": rng.normal(0, 0.01, 4),
+        "norm.weight": rng.normal(1, 0.2, 4),
+        "norm.bias": rng.normal(0, 1, 4),
+    }
+    return rng.integers(0, 10, (2, size)), state
+
+
+def adapter_cases():
+    """One in which only the epsilon tells, and one in which the form of GELU does."""
+    import numpy as np
+
+    ids, state = adapter_weights(np.random.default_rng(0), 8)
+    return [(ids, {**state, "linear.weight": state["linear.weight"] * scale}) for scale in (0, 1)]
+
+
+def spread_scores(rng, size):
+    """Scores in steps of 5, so that even a wrong answer stays out of the band that gives NaN; and the keys to keep."""
+    keep = rng.random(size + 1) < 0.7
+    keep[0] = True
+    return 5.0 * rng.integers(-7, 8, (2, size + 1)) + 100, keep
+
+
+def log_shares(shares, scores, keep):
+    """On this scale exp(-50) can be told from 0."""
+    import numpy as np
+
+    return np.log(np.maximum(np.asarray(shares, "float64"), 1e-35))
+
+
 EXERCISES = [
     Exercise(
         id="convert_weights",
@@ -68,7 +102,7 @@ EXERCISES = [
         explanation=N_("The type decides. A linear layer's weight is always transposed, and a table never is."),
         inputs=paddle_layer,
         edge_cases=layer_cases,
-        hint=N_("`nn.Dense` keeps its weight as (out, in). The new names are in the lesson's first table."),
+        hint=N_("`nn.Dense` keeps its weight as (out, in). The new names are in the lesson's side-by-side picture."),
         mistakes=[
             Mistake(
                 N_("A square weight must be transposed too, although its shape already fits."),
@@ -108,6 +142,10 @@ EXERCISES = [
         explanation=N_("Every comparison with NaN is false, so ask whether the gap is small, and negate that."),
         inputs=recorded_outputs,
         edge_cases=output_cases,
+        hint=N_(
+            "Go through the paths in order, and return at the first one whose largest absolute difference is "
+            "not within `tolerance`."
+        ),
         mistakes=[
             Mistake(N_("A mean hides one wrong number among many right ones."), ".max()", ".mean()"),
             Mistake(N_("The port can also be too low. Take the absolute value."), "np.abs(", "("),
@@ -146,9 +184,183 @@ EXERCISES = [
             ([[scale] * 6], [[row - column / 2 for column in range(6)] for row in range(-2, 4)])
             for scale in (0.3, 0.001)
         ],
+        hint=N_("Check the three steps in turn: the weight's layout, the form of GELU, and the epsilon."),
         mistakes=[
             Mistake(N_("Paddle's GELU is the exact one."), "approximate=False", ""),
             Mistake(N_("MindSpore's default epsilon is 1e-7, and Paddle's is 1e-5."), ", epsilon=1e-5", ""),
+        ],
+    ),
+    Exercise(
+        id="port_adapter",
+        title=N_("port a Paddle layer"),
+        prompt=N_(
+            "Write the Cell that matches `Adapter`, in training mode too. `port_adapter` gets a trained "
+            "`Adapter`, and returns your Cell with that layer's weights in it. `layer.state_dict()` gives them "
+            "by name. Do it by hand, without `migrate`."
+        ),
+        stub="""
+            import mindspore as ms
+            import paddle
+            from mindspore import nn
+
+
+            class Adapter(paddle.nn.Layer):
+                def __init__(self):
+                    super().__init__()
+                    self.table = paddle.nn.Embedding(10, 4)
+                    self.linear = paddle.nn.Linear(4, 4)
+                    self.norm = paddle.nn.LayerNorm(4)
+                    self.dropout = paddle.nn.Dropout(0.2)
+
+                def forward(self, ids):
+                    x = self.table(ids)
+                    x = x + paddle.nn.functional.gelu(self.linear(x))
+                    return self.dropout(self.norm(x))
+
+
+            def port_adapter(layer):
+                raise NotImplementedError
+        """,
+        solution="""
+            import mindspore as ms
+            from mindspore import nn
+
+
+            class AdapterCell(nn.Cell):
+                def __init__(self):
+                    super().__init__()
+                    self.table = nn.Embedding(10, 4)
+                    self.linear = nn.Dense(4, 4)
+                    self.gelu = nn.GELU(approximate=False)
+                    self.norm = nn.LayerNorm((4,), epsilon=1e-5)
+                    self.dropout = nn.Dropout(p=0.2)
+
+                def construct(self, ids):
+                    x = self.table(ids)
+                    x = x + self.gelu(self.linear(x))
+                    return self.dropout(self.norm(x))
+
+
+            def port_adapter(layer):
+                state = {name: tensor.numpy() for name, tensor in layer.state_dict().items()}
+                arrays = {
+                    "table.embedding_table": state["table.weight"],
+                    "linear.weight": state["linear.weight"].T.copy(),
+                    "linear.bias": state["linear.bias"],
+                    "norm.gamma": state["norm.weight"],
+                    "norm.beta": state["norm.bias"],
+                }
+                cell = AdapterCell()
+                ms.load_param_into_net(cell, {name: ms.Parameter(array) for name, array in arrays.items()})
+                return cell
+        """,
+        explanation=N_(
+            "Three weights are renamed and one is transposed. Three defaults differ: GELU's form, the epsilon, "
+            "and what Dropout's first argument means."
+        ),
+        frameworks=("mindspore", "paddle"),
+        call="""
+            import mindspore as ms
+            import numpy as np
+            import paddle
+
+
+            class Adapter(paddle.nn.Layer):
+                def __init__(self):
+                    super().__init__()
+                    self.table = paddle.nn.Embedding(10, 4)
+                    self.linear = paddle.nn.Linear(4, 4)
+                    self.norm = paddle.nn.LayerNorm(4)
+                    self.dropout = paddle.nn.Dropout(0.2)
+
+                def forward(self, ids):
+                    x = self.table(ids)
+                    x = x + paddle.nn.functional.gelu(self.linear(x))
+                    return self.dropout(self.norm(x))
+
+
+            def call(port_adapter, ids, state):
+                layer = Adapter()
+                layer.set_state_dict({name: np.float32(array) for name, array in state.items()})
+                cell = port_adapter(layer)
+                output = cell.set_train(False)(ms.Tensor(ids, ms.int64)).numpy()
+                in_training = cell.set_train(True)(ms.Tensor(np.ones((100, 50), np.int64))).numpy()
+                return {
+                    "output": output,
+                    "share_dropped": round(float(np.mean(in_training == 0)), 1),
+                    "trainable_numbers": sum(parameter.size for parameter in cell.trainable_params()),
+                }
+        """,
+        inputs=adapter_weights,
+        edge_cases=adapter_cases,
+        sizes=(1, 3, 6),
+        tolerance=5e-5,
+        hint=N_(
+            "Go down the lesson's side-by-side picture: each of its five rows is needed here. Look at the two "
+            "lists that `load_param_into_net` returns."
+        ),
+        mistakes=[
+            Mistake(N_("A square weight must be transposed too, although its shape already fits."), ".T.copy()", ""),
+            Mistake(N_("Paddle's GELU is the exact one."), "approximate=False", ""),
+            Mistake(N_("MindSpore's default epsilon is 1e-7, and Paddle's is 1e-5."), ", epsilon=1e-5", ""),
+            Mistake(N_("Your Cell drops 80% in training. `nn.Dropout(0.2)` keeps 20%: write `p=`."), "p=0.2", "p=0.8"),
+        ],
+    ),
+    Exercise(
+        id="attention_shares",
+        title=N_("a softmax that is safe on Windows"),
+        prompt=N_(
+            "`scores` is a MindSpore tensor of shape (queries, keys), and `keep` a boolean one of shape (keys,) "
+            "that is False for padding. Return the attention weights. Add -10,000 to the scores of padding, "
+            "and see that no score reaches the softmax more than 50 below the largest of its row. The check "
+            "compares logarithms, so it can tell exp(-50) from 0."
+        ),
+        stub="""
+            from mindspore import ops
+
+
+            def attention_shares(scores, keep):
+                raise NotImplementedError
+        """,
+        solution="""
+            from mindspore import ops
+
+
+            def attention_shares(scores, keep):
+                masked = ops.where(keep, scores, scores - 1e4)
+                shifted = masked - ops.stop_gradient(ops.amax(masked, -1, True))
+                return ops.softmax(ops.maximum(shifted, -50.0), -1)
+        """,
+        explanation=N_(
+            "Mask first, since the largest score may be on padding. Then shift, and only then raise the lowest scores."
+        ),
+        frameworks=("mindspore",),
+        call="""
+            import mindspore as ms
+
+
+            def call(attention_shares, scores, keep):
+                return attention_shares(ms.Tensor(scores, ms.float32), ms.Tensor(keep, ms.bool_))
+        """,
+        judge_by=log_shares,
+        inputs=spread_scores,
+        edge_cases=[([[100.0, 40.0], [0.0, 5.0]], [True, True]), ([[0.0, 5.0, 70.0]], [True, True, False])],
+        tolerance=1e-3,
+        hint=N_(
+            "Take three steps before `ops.softmax`: mask, subtract each row's largest score, and apply `ops.maximum`."
+        ),
+        mistakes=[
+            Mistake(
+                N_("That is the plain softmax. Raise the scores that lie more than 50 below the largest."),
+                "ops.maximum(shifted, -50.0)",
+                "shifted",
+            ),
+            Mistake(
+                N_("Find the largest score after masking: it may be on padding."),
+                "ops.amax(masked,",
+                "ops.amax(scores,",
+            ),
+            Mistake(N_("Each row has its own largest score."), "ops.amax(masked, -1, True)", "masked.max()"),
         ],
     ),
 ]
