@@ -26,6 +26,7 @@ EXERCISES = [
                 return ranges
         """,
         explanation=N_("Once a window reaches the end, any later one would hold nothing new."),
+        hint=N_("Try it on paper: 7 tokens, a room of 4 and a stride of 2 give (0, 4), (2, 6) and (4, 7)."),
         inputs=lambda rng, size: (int(rng.integers(1, 6 * size)), size + 2, int(rng.integers(1, size + 3))),
         edge_cases=[(3, 5, 2), (5, 5, 2), (6, 4, 2), (7, 4, 2)],
         mistakes=[
@@ -52,6 +53,7 @@ EXERCISES = [
                 return max(pairs, key=lambda pair: starts[pair[0]] + ends[pair[1]])
         """,
         explanation=N_("List the valid pairs first, then take the best. A span from i to j has j - i + 1 tokens."),
+        hint=N_("Loop over every `i` and `j`, skip the pairs that are not allowed, and keep the largest sum."),
         inputs=lambda rng, size: (*rng.normal(size=(2, size + 2)), int(rng.integers(2, size + 2))),
         edge_cases=[([0, 1, 5], [4, 0, 2], 3), ([5, 0, 0], [0, 1, 3], 2), ([0, 5, 0], [0, 5, 1], 2)],
         mistakes=[
@@ -80,6 +82,7 @@ EXERCISES = [
                 return 0, 0
         """,
         explanation=N_("Both ends must be inside. Otherwise the end label points at [SEP] or beyond the window."),
+        hint=N_("The window's first passage token, number `begin`, stands at position `head`. Check both ends."),
         inputs=lambda rng, size: (
             *sorted(rng.integers(0, 3 * size, 2).tolist()),
             int(rng.integers(0, size)),
@@ -90,6 +93,78 @@ EXERCISES = [
         mistakes=[
             Mistake(N_("Token `stop` is not in the window."), "last < stop", "last <= stop"),
             Mistake(N_("An answer may begin on the window's first token."), "begin <= first", "begin < first"),
+        ],
+    ),
+    Exercise(
+        id="SpanHead",
+        title=N_("a span head in Paddle"),
+        prompt=N_(
+            "Write a Paddle layer with one `nn.Linear(hidden, 2)`, named `classifier`. `forward` gets `vectors` "
+            "of shape (batch, length, hidden), and a boolean `in_passage` of shape (batch, length). Return the "
+            "start logits (column 0) and the end logits (column 1), each (batch, length). Outside the passage "
+            "both must be -10000, so that no answer is found there. `x.masked_fill(mask, value)` gives `x` with "
+            "`value` wherever `mask` is true, and `~mask` inverts a mask."
+        ),
+        stub="""
+            from paddle import nn
+
+
+            class SpanHead(nn.Layer):
+                def __init__(self, hidden):
+                    super().__init__()
+                    raise NotImplementedError
+
+                def forward(self, vectors, in_passage):
+                    raise NotImplementedError
+        """,
+        solution="""
+            from paddle import nn
+
+
+            class SpanHead(nn.Layer):
+                def __init__(self, hidden):
+                    super().__init__()
+                    self.classifier = nn.Linear(hidden, 2)
+
+                def forward(self, vectors, in_passage):
+                    both = self.classifier(vectors)
+                    outside = ~in_passage
+                    starts = both[:, :, 0].masked_fill(outside, -10000.0)
+                    ends = both[:, :, 1].masked_fill(outside, -10000.0)
+                    return starts, ends
+        """,
+        explanation=N_("A linear layer works on the last axis, so one call serves every token of every window."),
+        hint=N_(
+            "`self.classifier(vectors)` has the shape (batch, length, 2). Split its last axis, and keep to "
+            "tensors so that gradients can flow."
+        ),
+        frameworks=("paddle",),
+        call="""
+            import numpy as np
+            import paddle
+
+
+            def call(SpanHead, vectors, in_passage, weight):
+                head = SpanHead(len(weight))
+                head.classifier.weight.set_value(np.array(weight, "float32"))
+                head.classifier.bias.set_value(np.array([0.5, -0.5], "float32"))
+                starts, ends = head(paddle.to_tensor(vectors, "float32"), paddle.to_tensor(in_passage, "bool"))
+                return {"starts": starts, "ends": ends, "trainable": not (starts.stop_gradient or ends.stop_gradient)}
+        """,
+        inputs=lambda rng, size: (
+            rng.normal(size=(2, size + 2, 3)),
+            rng.random((2, size + 2)) < 0.6,
+            rng.normal(size=(3, 2)),
+        ),
+        edge_cases=[([[[1.0], [2.0], [3.0]]], [[False, True, True]], [[1.0, -2.0]])],
+        mistakes=[
+            Mistake(
+                N_("The mask is the wrong way round: fill where `in_passage` is false."), "~in_passage", "in_passage"
+            ),
+            Mistake(
+                N_("Return the start logits first, then the end logits."), "return starts, ends", "return ends, starts"
+            ),
+            Mistake(N_("The end logits need the mask too."), "1].masked_fill(outside, -10000.0)", "1]"),
         ],
     ),
 ]

@@ -1,7 +1,18 @@
-"""Lesson 10: match types, packing and LoRA."""
+"""Lesson 10: the span loss, packing, match types and LoRA."""
+
+import numpy as np
 
 from course_utils.exercises import Exercise, Mistake, Question, right, wrong
 from course_utils.messages import N_
+
+
+def padded_batch(rng, size):
+    """Logits, labels and the padding mask for three rows, of which all but the first are padded."""
+    lengths = np.array([size + 3, size + 2, 2])
+    is_padding = np.arange(size + 3) >= lengths[:, None]
+    start_logits, end_logits = rng.normal(size=(2, 3, size + 3))
+    return start_logits, end_logits, rng.integers(0, lengths), rng.integers(0, lengths), is_padding
+
 
 EXERCISES = [
     Exercise(
@@ -26,6 +37,7 @@ EXERCISES = [
                 return types
         """,
         explanation=N_("Mark single tokens first. Then each shared pair raises both of its tokens to 3."),
+        hint=N_("Give every token a 1 or a 2 first. `zip(question, question[1:])` lists the question's pairs."),
         inputs=lambda rng, size: (rng.integers(5, 10, 4).tolist(), rng.integers(5, 11, 2 * size).tolist()),
         edge_cases=[([5, 6], [5, 6]), ([5, 6], [6, 5]), ([5], [7])],
         mistakes=[
@@ -55,6 +67,7 @@ EXERCISES = [
                 return sorted(taken)
         """,
         explanation=N_("Choose by score, but read in the original order, so that the text still makes sense."),
+        hint=N_("Sort the indices by falling score, and take each chosen sentence's size off `room`."),
         inputs=lambda rng, size: (rng.permutation(size).tolist(), rng.integers(1, 9, size).tolist(), 2 * size + 4),
         edge_cases=[([1, 2], [2, 2], 5), ([3, 2, 1], [2, 9, 2], 5), ([1], [4], 4)],
         mistakes=[
@@ -79,6 +92,7 @@ EXERCISES = [
                 return np.asarray(weight) + scale * np.matmul(a, b)
         """,
         explanation=N_("Take x out of both terms: what is left is weight + scale * a @ b."),
+        hint=N_("For any `x`, `x @ merged` must equal the layer's formula. Take `x` out of both of its terms."),
         inputs=lambda rng, size: (
             rng.normal(size=(size + 1, size + 1)),
             rng.normal(size=(size + 1, 2)),
@@ -89,6 +103,122 @@ EXERCISES = [
         mistakes=[
             Mistake(N_("Only the change is scaled, not the weight."), "np.asarray", "scale * np.asarray"),
             Mistake(N_("The weight is (in, out), and so is `a @ b`: don't transpose."), "(a, b)", "(a, b).T"),
+        ],
+    ),
+    Exercise(
+        id="padded_span_loss",
+        title=N_("a span loss that ignores padding"),
+        prompt=N_(
+            "In a padded batch, the padding takes a share of each softmax. Write the span loss without that "
+            "fault. The logits and the boolean `is_padding` are Paddle tensors of shape (batch, length), and the "
+            "labels `starts` and `ends` have the shape (batch,). Give the padding a logit of -10000, with "
+            "`x.masked_fill(mask, value)`. Return the mean of the two cross-entropies, as a tensor."
+        ),
+        stub="""
+            from paddle import nn
+
+
+            def padded_span_loss(start_logits, end_logits, starts, ends, is_padding):
+                raise NotImplementedError
+        """,
+        solution="""
+            from paddle import nn
+
+
+            def padded_span_loss(start_logits, end_logits, starts, ends, is_padding):
+                start_loss = nn.functional.cross_entropy(start_logits.masked_fill(is_padding, -10000.0), starts)
+                end_loss = nn.functional.cross_entropy(end_logits.masked_fill(is_padding, -10000.0), ends)
+                return (start_loss + end_loss) / 2
+        """,
+        explanation=N_(
+            "A logit of -10000 gets a probability of 0, so the loss no longer depends on how far a row was padded."
+        ),
+        hint=N_(
+            "Mask the logits first. `nn.functional.cross_entropy(logits, labels)` does the softmax and the mean "
+            "over the batch itself."
+        ),
+        frameworks=("paddle",),
+        call="""
+            import paddle
+
+
+            def call(padded_span_loss, start_logits, end_logits, starts, ends, is_padding):
+                logits = [paddle.to_tensor(x, "float32", stop_gradient=False) for x in (start_logits, end_logits)]
+                labels = [paddle.to_tensor(x, "int64") for x in (starts, ends)]
+                loss = padded_span_loss(*logits, *labels, paddle.to_tensor(is_padding, "bool"))
+                loss.backward()
+                return {"loss": float(loss), "gradients": [x.grad for x in logits]}
+        """,
+        inputs=padded_batch,
+        edge_cases=[([[0.0, 1.0, 2.0]], [[1.0, 0.0, 3.0]], [0], [1], [[False, False, True]])],
+        mistakes=[
+            Mistake(N_("Take the mean of the two losses, not their sum."), " / 2", ""),
+            Mistake(
+                N_("The end logits need the mask too."), "end_logits.masked_fill(is_padding, -10000.0)", "end_logits"
+            ),
+            Mistake(N_("The end logits go with the end labels."), "0), ends)", "0), starts)"),
+        ],
+    ),
+    Exercise(
+        id="freeze_for_lora",
+        title=N_("freeze the right weights"),
+        prompt=N_(
+            "Set `stop_gradient` on every parameter of a Paddle model. Those with `lora_` or `classifier` in "
+            "their name must be trainable, and so must those of every `nn.LayerNorm`, whatever it is called. "
+            "Freeze the rest. Some may be frozen already. `model.named_parameters()` gives names and parameters, "
+            "and `model.sublayers()` gives the layers at every depth. Return nothing."
+        ),
+        stub="""
+            from paddle import nn
+
+
+            def freeze_for_lora(model):
+                raise NotImplementedError
+        """,
+        solution="""
+            from paddle import nn
+
+
+            def freeze_for_lora(model):
+                for name, parameter in model.named_parameters():
+                    parameter.stop_gradient = not ("lora_" in name or "classifier" in name)
+                for layer in model.sublayers():
+                    if isinstance(layer, nn.LayerNorm):
+                        for parameter in layer.parameters():
+                            parameter.stop_gradient = False
+        """,
+        explanation=N_(
+            "Names differ from model to model, so find the LayerNorms by their class. Frozen, they would pass "
+            "wrong gradients down on a CPU."
+        ),
+        hint=N_(
+            "The result lists the trainable parameters. Go by name first, then unfreeze each layer for which "
+            "`isinstance(layer, nn.LayerNorm)` holds."
+        ),
+        frameworks=("paddle",),
+        call="""
+            from paddle import nn
+
+
+            def call(freeze_for_lora, norm_name, frozen):
+                linear = nn.Linear(2, 2)
+                linear.lora_A = linear.create_parameter([2, 1])
+                linear.lora_B = linear.create_parameter([1, 2])
+                block = nn.Sequential(("linear", linear), (norm_name, nn.LayerNorm(2)))
+                model = nn.Sequential(("words", nn.Embedding(3, 2)), ("block", block), ("classifier", nn.Linear(2, 2)))
+                for parameter in model.parameters():
+                    parameter.stop_gradient = frozen
+                freeze_for_lora(model)
+                return [name for name, parameter in model.named_parameters() if not parameter.stop_gradient]
+        """,
+        inputs=lambda rng, size: (f"ln_{rng.integers(100)}", size % 2 == 0),
+        edge_cases=[("norm1", False), ("ln", True)],
+        mistakes=[
+            Mistake(
+                N_("The LayerNorms must stay trainable, or the gradients below them are wrong."), "= False", "= True"
+            ),
+            Mistake(N_("The head is new, so it must be trained too."), ' or "classifier" in name', ""),
+            Mistake(N_("`stop_gradient = True` freezes a parameter. You have it the other way round."), "= not ", "= "),
         ],
     ),
 ]
