@@ -25,21 +25,19 @@ EXERCISES = [
         ),
         stub="""
             import mindspore as ms
-            from mindspore import nn
 
 
-            def to_dense(layer):
+            def to_dense(layer) -> ms.nn.Dense:
                 raise NotImplementedError
         """,
         solution="""
             import mindspore as ms
-            from mindspore import nn
 
 
-            def to_dense(layer):
+            def to_dense(layer) -> ms.nn.Dense:
                 merged = layer.weight + layer.lora_A @ layer.lora_B * layer.scaling
                 inputs, outputs = merged.shape
-                dense = nn.Dense(inputs, outputs)
+                dense = ms.nn.Dense(inputs, outputs)
                 dense.weight.set_data(ms.Tensor(merged.numpy().T))
                 dense.bias.set_data(ms.Tensor(layer.bias.numpy()))
                 return dense
