@@ -89,6 +89,8 @@ def parse_only(monkeypatch):
     parse = argparse.ArgumentParser.parse_known_args
 
     def parse_and_stop(parser, args=None, namespace=None):
+        if not parser.add_help:  # only a first look, for --lang
+            return parse(parser, args, namespace)
         monkeypatch.setattr(argparse.ArgumentParser, "parse_known_args", parse)  # subcommands parse as usual
         _, unknown = parse(parser, args, namespace)
         raise Parsed(unknown)
