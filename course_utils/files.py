@@ -49,14 +49,12 @@ def check_input(path: PathLike, limit: int = MAX_FILE_BYTES) -> Path:
             else _("There is no file {file}.", file=file)
         )
     if file.stat().st_size > limit:
-        raise CourseError(
-            _("{file} is larger than the limit of {limit} MB. Split it.", file=file, limit=limit // 2**20)
-        )
+        raise CourseError("{file} is larger than the limit of {limit} MB. Split it.", file=file, limit=limit // 2**20)
     return file
 
 
 def _full(place: PathLike) -> DiskError:
-    return DiskError(_("Can't write {place}: the disk is full. Make room, or choose another place.", place=place))
+    return DiskError("Can't write {place}: the disk is full. Make room, or choose another place.", place=place)
 
 
 def _means_full(error: BaseException) -> bool:
@@ -128,13 +126,11 @@ def check_writable(path: PathLike, size: int = 0) -> Path:
     needed, free = size + SPARE_BYTES, _free_bytes(folder)
     if free < needed:
         raise DiskError(
-            _(
-                "Can't write {place}: it needs {needed:,.0f} MB, and the disk has {free:,.1f} MB free. "
-                "Make room, or choose another place.",
-                place=target,
-                needed=needed / 2**20,
-                free=free / 2**20,
-            )
+            "Can't write {place}: it needs {needed:,.0f} MB, and the disk has {free:,.1f} MB free. "
+            "Make room, or choose another place.",
+            place=target,
+            needed=needed / 2**20,
+            free=free / 2**20,
         )
     return target
 
@@ -160,7 +156,7 @@ def read_text(path: PathLike, limit: int = MAX_FILE_BYTES, keep_line_ends: bool 
     except UnicodeDecodeError:
         text = None
     if text is None or NOT_TEXT.search(text):
-        raise CourseError(_("{file} is not text in a known encoding. Save it as plain text in UTF-8.", file=file))
+        raise CourseError("{file} is not text in a known encoding. Save it as plain text in UTF-8.", file=file)
     return text if keep_line_ends else text.replace("\r\n", "\n").replace("\r", "\n")
 
 
@@ -170,7 +166,7 @@ def read_json(path: PathLike) -> Any:
         return json.loads(read_text(path))
     except json.JSONDecodeError as error:
         raise CourseError(
-            _("{path}, line {lineno}: not valid JSON ({reason}).", path=path, lineno=error.lineno, reason=error.msg)
+            "{path}, line {lineno}: not valid JSON ({reason}).", path=path, lineno=error.lineno, reason=error.msg
         ) from None
 
 

@@ -10,8 +10,6 @@ import sys
 from functools import cache
 from pathlib import Path
 
-from course_utils.errors import CourseError
-
 CATALOGUE = Path(__file__).parent / "locale" / "zh_CN" / "LC_MESSAGES" / "course.po"
 LANGUAGES = ("en", "zh")
 ENTRY = re.compile(r'^msgid (?P<english>".*")\s+msgstr (?P<chinese>".*")', re.MULTILINE | re.DOTALL)  # not a message
@@ -33,12 +31,8 @@ def language() -> str:
     return "zh" if (os.environ.get("COURSE_LANG") or _system_locale()).lower().startswith("zh") else "en"
 
 
-def set_language(lang: str | None) -> None:
-    """Choose the language of this process and of those that it starts. None changes nothing."""
-    if lang is None:
-        return
-    if lang not in LANGUAGES:
-        raise CourseError(_("There is no edition in {lang!r}. Choose en or zh.", lang=lang))
+def set_language(lang: str) -> None:
+    """Choose the language of this process and of those that it starts."""
     os.environ["COURSE_LANG"] = lang
 
 

@@ -19,7 +19,6 @@ from pathlib import Path
 
 from course_utils.errors import CourseError
 from course_utils.files import PathLike, checksum, filling, scratch_folder, writing
-from course_utils.messages import _
 
 _copies = ExitStack()
 atexit.register(_copies.close)
@@ -58,10 +57,8 @@ def plain_folder() -> Iterator[Path]:
                 yield folder
             return
     raise CourseError(
-        _(
-            "MindSpore needs a folder with no Chinese characters or spaces in its path. Make one, and set the "
-            "environment variable TMPDIR to it."
-        )
+        "MindSpore needs a folder with no Chinese characters or spaces in its path. Make one, and set the "
+        "environment variable TMPDIR to it."
     )
 
 
@@ -97,6 +94,6 @@ def readable(path: PathLike, *companions: PathLike) -> Path:
     folder = _copy_folders[sources] = _copies.enter_context(plain_folder())
     for source in sources:
         if not can_read(folder / source.name):
-            raise CourseError(_("MindSpore can't open {path} here. Give it a name in Latin letters.", path=source))
+            raise CourseError("MindSpore can't open {path} here. Give it a name in Latin letters.", path=source)
         copy_into(folder, source)
     return folder / sources[0].name

@@ -16,7 +16,7 @@ from typing import Any
 
 from course_utils import display
 from course_utils.errors import CourseError
-from course_utils.messages import _
+from course_utils.messages import N_, _
 
 HARMLESS_WARNINGS = (  # not a message: the libraries' own words
     "No ccache found",
@@ -33,7 +33,7 @@ def setup(*frameworks: str, seed: int = 0) -> None:
     import numpy as np
 
     if unknown := set(frameworks) - {"mindspore", "paddle"}:
-        raise CourseError(_("Unknown framework {names}: choose from 'mindspore' and 'paddle'.", names=sorted(unknown)))
+        raise CourseError("Unknown framework {names}: choose from 'mindspore' and 'paddle'.", names=sorted(unknown))
     random.seed(seed)
     np.random.seed(seed)
     if "mindspore" in frameworks:
@@ -105,7 +105,7 @@ def device() -> str:
     asked = os.environ.get("COURSE_DEVICE") or "CPU"
     name = {"cpu": "CPU", "ascend": "Ascend"}.get(asked.lower())
     if name is None:
-        raise CourseError(_("COURSE_DEVICE is {asked!r}. Set it to CPU or Ascend.", asked=asked))
+        raise CourseError("COURSE_DEVICE is {asked!r}. Set it to CPU or Ascend.", asked=asked)
     return name
 
 
@@ -119,11 +119,9 @@ def select_ascend(ms: Any) -> None:
     ascend = ms.device_context.ascend
     if not ascend.is_available():
         raise CourseError(
-            _(
-                "COURSE_DEVICE=Ascend, but MindSpore's Ascend plugin did not load. "
-                "Install CANN, and source its set_env.sh before you start Python; or unset COURSE_DEVICE to "
-                "use the CPU."
-            )
+            "COURSE_DEVICE=Ascend, but MindSpore's Ascend plugin did not load. "
+            "Install CANN, and source its set_env.sh before you start Python; or unset COURSE_DEVICE to "
+            "use the CPU."
         )
     no_card = _("COURSE_DEVICE=Ascend, but no card was found. Check the driver with `npu-smi info`.")
     try:
@@ -137,12 +135,8 @@ def select_ascend(ms: Any) -> None:
         if not under_msrun():  # there, no tensor may be made before `communication.init()`
             (ms.Tensor([1.0]) + 1).asnumpy()
     except (RuntimeError, TypeError, ValueError) as error:
-        raise CourseError(
-            _(
-                "Ascend could not run an operator. Check the driver, and that CANN matches MindSpore.\n{gist}",
-                gist=_gist(error),
-            )
-        ) from error
+        message = N_("Ascend could not run an operator. Check the driver, and that CANN matches MindSpore.\n{gist}")
+        raise CourseError(message, gist=_gist(error)) from error
 
 
 def _gist(error: Exception) -> str:
@@ -184,10 +178,8 @@ def load_mindspore() -> Any:
     if "mindspore" not in _ready:
         if "paddle" in sys.modules and "mindspore" not in sys.modules:
             raise CourseError(
-                _(
-                    "Paddle is already loaded, and MindSpore can't load after it (both ship libdnnl.so.3). "
-                    'Restart Python and begin with runtime.setup("mindspore", "paddle").'
-                )
+                "Paddle is already loaded, and MindSpore can't load after it (both ship libdnnl.so.3). "
+                'Restart Python and begin with runtime.setup("mindspore", "paddle").'
             )
         target = device()
         _tune()
@@ -203,7 +195,7 @@ def load_mindspore() -> Any:
                 ms.set_device("CPU")
             except RuntimeError as error:  # harmless if the caller's own code has already computed on the CPU
                 if "has been initialized" not in str(error):  # not a message
-                    raise CourseError(_("MindSpore is already on another device. Set COURSE_DEVICE to it.")) from error
+                    raise CourseError("MindSpore is already on another device. Set COURSE_DEVICE to it.") from error
             # On a CPU the asynchronous launcher only competes with the operators for the same cores.
             ms.runtime.launch_blocking()
         _ready["mindspore"] = ms
@@ -234,6 +226,6 @@ def load_paddle() -> Any:
             paddle = _import_paddle()
             importlib.import_module("paddlenlp.utils.log").logger.set_level("WARNING")
         except ModuleNotFoundError as error:
-            raise CourseError(_("{name} is not installed. Run `course setup`.", name=error.name)) from error
+            raise CourseError("{name} is not installed. Run `course setup`.", name=error.name) from error
         _ready["paddle"] = paddle
     return _ready["paddle"]

@@ -7,7 +7,7 @@ import pytest
 from babel.messages.pofile import read_po
 
 from course_utils import messages
-from course_utils.authoring.catalogue import marked_messages
+from course_utils.authoring.catalogue import MARKERS, marked_messages
 from course_utils.errors import CourseError
 from course_utils.exercises import quiz
 from course_utils.messages import N_, _, language, set_language, translate
@@ -44,9 +44,11 @@ def test_the_catalogue_translates_feedback_and_english_fills_its_gaps(monkeypatc
     assert (_("missing"), _(""), N_("○ {name}: not attempted.")) == ("missing", "", "○ {name}: not attempted.")
 
 
-def test_an_unknown_language_is_refused():
-    with pytest.raises(CourseError, match="en or zh"):
-        set_language("fr")
+def test_an_error_translates_its_message_and_leaves_a_finished_text_alone(monkeypatch):
+    monkeypatch.setenv("COURSE_LANG", "zh")
+    assert str(CourseError("There is no file {file}.", file="{a}")) == _("There is no file {file}.", file="{a}")
+    assert "There" not in str(CourseError("There is no file {file}.", file="a"))
+    assert str(CourseError("{not a field}")) == "{not a field}"
 
 
 @pytest.fixture(scope="module")
@@ -102,7 +104,6 @@ def test_the_catalogue_holds_no_message_that_nothing_uses(chinese):
 PACKAGE = Path(messages.__file__).parent
 SOURCES = sorted(file.relative_to(PACKAGE).as_posix() for file in PACKAGE.rglob("*.py"))
 EXEMPTION = "# not a message"
-MARKERS = {"_", "N_", "translate"}
 SHOWING_CALLS = re.compile(r"_|print|input|warn|error|exit|\w+Error|(set_)?([xy]label|title|description)|suptitle")
 SHOWING_KEYWORDS = {"help", "description", "epilog", "title", "desc", "unit", "label", "xlabel", "ylabel"}
 SHOWING_METHODS = {"__str__", "_repr_html_", "_repr_markdown_"}
@@ -141,7 +142,7 @@ def is_shown(node):
     """Whether the literal is printed, raised, given as help or a label, or filled into a message."""
     holder = next(above for above in ancestors(node) if not isinstance(above, JOINING_NODES))
     if isinstance(holder, ast.keyword):
-        return holder.arg in SHOWING_KEYWORDS or called(holder.parent) == "_"
+        return holder.arg in SHOWING_KEYWORDS or called(holder.parent) in MARKERS
     if isinstance(holder, ast.Return):
         return any(getattr(above, "name", "") in SHOWING_METHODS for above in ancestors(holder))
     raised = isinstance(holder.parent, ast.Raise)
@@ -154,16 +155,27 @@ def is_bare_text(node):
         return False
     if isinstance(node.parent, (ast.Expr, ast.JoinedStr)):  # a docstring, or a piece of an f-string
         return False
-    if called(node.parent) in MARKERS and node in node.parent.args:
+    if called(node.parent) in (*MARKERS, "translate") and node in node.parent.args and is_string:
         return False
     text = wording(node)
     return bool(PROSE.search(text) or (re.search(WORD, text) and is_shown(node)))
 
 
+def literal_of(argument):
+    """The argument itself, or the text that `message = N_(...)` marks on the line before."""
+    statement = next(above for above in ancestors(argument) if isinstance(above, ast.stmt))
+    for before in ast.iter_child_nodes(statement.parent):
+        is_just_before = isinstance(before, ast.Assign) and before.end_lineno == statement.lineno - 1
+        if is_just_before and called(before.value) == "N_" and ast.unparse(before.targets[0]) == ast.unparse(argument):
+            return before.value.args[0]
+    return argument
+
+
 def misuse(call):
-    """What is wrong with a call of `_` or `N_`, if anything."""
-    message = call.args[0]
-    if isinstance(message, (ast.JoinedStr, ast.BinOp)) or called(message) == "format":
+    """What is wrong with a call of one of the markers, if anything."""
+    message = literal_of(call.args[0])
+    is_built = isinstance(message, (ast.JoinedStr, ast.BinOp)) or called(message) == "format"
+    if is_built and called(call) in ("_", "N_"):  # an error may also take texts that are already translated
         return "built before it is looked up"
     if called(call) == "N_":
         return None
@@ -195,7 +207,7 @@ def message_faults(source):
     for node in ast.walk(tree):
         if is_bare_text(node) and not is_exempt(node, lines):
             faults.append(f"line {node.lineno}: not in the catalogue: {wording(node)[:70]!r}")
-        elif called(node) in ("_", "N_") and misuse(node):
+        elif called(node) in MARKERS and misuse(node):
             faults.append(f"line {node.lineno}: {misuse(node)}")
     return faults
 
@@ -221,6 +233,8 @@ def test_every_text_that_a_user_sees_goes_through_the_catalogue(file):
         ('def f(): return _("The {part} is empty.", part="passage")', "not in the catalogue"),
         ('SQL = "select name"  # not a message\nHELP = "the name"', "line 2"),
         ('def f(n): return _(f"{n} rows")', "built before"),
+        ('def f(n): raise CourseError(f"Only {n} rows")', "not in the catalogue"),
+        ('def f(n):\n m = N_("{count} rows")\n raise CourseError(m, rows=n)', "fields and keywords"),
         ('def f(n): return _("{} rows".format(n))', "built before"),
         ('HELP = _("a folder")', "at import"),
         ('def f(title=_("a folder")): pass', "at import"),
@@ -237,7 +251,7 @@ def test_the_guard_finds_a_planted_fault(source, fault):
     [
         'def f():\n    "Say what it does."',
         'HELP = N_("a folder")\ndef f(): print(_(HELP))',
-        'def f(n): raise CourseError(_("{count:,} rows", count=n))',
+        'def f(n): raise CourseError("{count:,} rows", count=n)',
         'def f(row): print(row["answer"], f"{row}.csv", "--lang", sep="\\n")',
         'SQL = "select name from lessons"  # not a message',
     ],

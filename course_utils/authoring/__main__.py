@@ -49,7 +49,7 @@ def messages(args: argparse.Namespace) -> int:
 
 def _need_docs_group() -> None:
     if not all(map(find_spec, ("furo", "latex2mathml", "myst_nb", "sphinx_revealjs"))):
-        raise CourseError(_("This needs the docs group: begin the command with `python -m uv run --group docs`."))
+        raise CourseError("This needs the docs group: begin the command with `python -m uv run --group docs`.")
 
 
 def site(args: argparse.Namespace) -> None:

@@ -2,16 +2,17 @@
 
 from __future__ import annotations
 
+import ast
 import io
 from collections.abc import Iterable
 from pathlib import Path
 
 from babel.messages import Catalog, pofile
-from babel.messages.extract import extract_from_dir
 
 from course_utils.exercises.definitions import BUILT_IN
 from course_utils.files import replacing
 
+MARKERS = ("_", "N_", "CourseError", "DiskError", "Caution")  # the errors translate their own messages
 HEADER = (  # not a message
     "# Simplified Chinese. docs/publishing.md says how to keep it up to date.\n"
     'msgid ""\n'
@@ -20,9 +21,13 @@ HEADER = (  # not a message
 
 
 def marked_messages() -> list[str]:
-    """Every text inside `_()` or `N_()`, in the package and the exercise sheets."""
-    folders = (Path(__file__).parents[1], BUILT_IN)
-    return sorted({str(found[2]) for folder in folders for found in extract_from_dir(folder)})
+    """Every text that is given to one of `MARKERS`, in the package and the exercise sheets."""
+    found: set[str] = set()
+    for file in (*Path(__file__).parents[1].rglob("*.py"), *BUILT_IN.glob("*.py")):
+        for node in ast.walk(ast.parse(file.read_bytes())):
+            if isinstance(node, ast.Call) and getattr(node.func, "id", "") in MARKERS:
+                found.update(str(text.value) for text in node.args if isinstance(text, ast.Constant))
+    return sorted(found)
 
 
 def _load(file: Path) -> Catalog:

@@ -13,7 +13,6 @@ from dataclasses import dataclass
 from html import escape
 
 from course_utils.errors import CourseError
-from course_utils.messages import _
 
 Point = tuple[float, float]
 WIDTH, TEXT_SIZE, SMALLEST_TEXT = 760, 15, 13
@@ -87,7 +86,7 @@ class Canvas:
 
     def _cover(self, box: Box, label: str = "") -> Box:
         if box.left[0] < 2 or box.right[0] > WIDTH - 2 or box.top[1] < 2:
-            raise CourseError(_("{label!r} at {box} runs off the picture.", label=label, box=box))
+            raise CourseError("{label!r} at {box} runs off the picture.", label=label, box=box)
         self.height = max(self.height, box.bottom[1])
         return box
 
@@ -107,7 +106,7 @@ class Canvas:
         lines = self.translate(label).split("\n")
         width = max(text_width(line, size) for line in lines) * (1.06 if bold else 1)
         if width > room or size < SMALLEST_TEXT:
-            raise CourseError(_("{lines} needs more room, or is too small to read.", lines=lines))
+            raise CourseError("{lines} needs more room, or is too small to read.", lines=lines)
         weight = "bold" if bold else "normal"
         for index, line in enumerate(lines):
             baseline = y + size * (0.35 + 1.3 * (index - (len(lines) - 1) / 2))

@@ -120,7 +120,7 @@ def renew(checkout: Path, page: Path) -> None:
             with replacing(chinese) as scratch:
                 scratch.write_bytes(f"{text}\n\n{_stamp(english)}\n".encode())
             return
-    raise CourseError(_("{page} is not a page of the manual that has two editions.", page=page))
+    raise CourseError("{page} is not a page of the manual that has two editions.", page=page)
 
 
 def check(checkout: Path, revised: list[Path]) -> int:

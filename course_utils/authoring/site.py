@@ -15,7 +15,6 @@ from sphinx.search.en import SearchEnglish
 from course_utils.authoring.formulas import mathml
 from course_utils.cli.outputs import OutputFolder
 from course_utils.errors import CourseError
-from course_utils.messages import _
 
 CONTENTS = {
     "Lessons": ["notebooks/*.ipynb"],
@@ -74,7 +73,7 @@ def setup(app: Any) -> None:
 def build_site(checkout: Path, out: Path) -> Path:
     """Build from the stored outputs and return the front page. A broken link or any other warning is an error."""
     if out.exists() and any(out.iterdir()) and not (out / ".buildinfo").is_file():
-        raise CourseError(_("{out} holds other files than a site. Choose a new folder.", out=out))
+        raise CourseError("{out} holds other files than a site. Choose a new folder.", out=out)
     folder = OutputFolder(out)
     folder.check(out / "index.html")
     with tempfile.TemporaryDirectory() as scratch:
@@ -88,5 +87,5 @@ def build_site(checkout: Path, out: Path) -> Path:
             for page, built in pages.items():
                 folder.write(page, built.read_bytes())
     if failed:
-        raise CourseError(_("Sphinx found the faults listed above."))
+        raise CourseError("Sphinx found the faults listed above.")
     return out / "index.html"

@@ -4,15 +4,3 @@ from course_utils.batching.buckets import FixedBucketSampler, SortedBucketSample
 from course_utils.batching.epochs import ShuffledSampler
 from course_utils.batching.padding import length_mask, pad, padding_share
 from course_utils.batching.widths import equal_widths, optimal_widths
-
-__all__ = [
-    "FixedBucketSampler",
-    "ShuffledSampler",
-    "SortedBucketSampler",
-    "StaticBucketSampler",
-    "equal_widths",
-    "length_mask",
-    "optimal_widths",
-    "pad",
-    "padding_share",
-]

@@ -13,19 +13,14 @@ from course_utils.batching.epochs import EpochSampler, cut
 from course_utils.batching.padding import pad
 from course_utils.batching.widths import as_keys, equal_widths, fitting_width, optimal_widths
 from course_utils.errors import CourseError
-from course_utils.messages import _
+from course_utils.messages import N_, _
 
 
 def _assign(lengths: np.ndarray, keys: list[Any]) -> np.ndarray:
     """For each sample, the position of the key that holds all its fields with the least padding."""
     if np.shape(keys)[1:] != lengths.shape[1:]:
-        raise CourseError(
-            _(
-                "The bucket key {key} and the length {length} differ in their fields.",
-                key=keys[0],
-                length=lengths[0].tolist(),
-            )
-        )
+        message = N_("The bucket key {key} and the length {length} differ in their fields.")
+        raise CourseError(message, key=keys[0], length=lengths[0].tolist())
     fields = np.ascontiguousarray(lengths.reshape(len(lengths), -1).T)
     limits = np.reshape(keys, (len(keys), -1, 1))
     bucket = np.full(len(lengths), -1)
@@ -33,13 +28,8 @@ def _assign(lengths: np.ndarray, keys: list[Any]) -> np.ndarray:
         bucket[(fields <= limits[position]).all(axis=0)] = position
     if bucket.min() < 0:
         sample = bucket.argmin()
-        raise CourseError(
-            _(
-                "Sample {sample}, of length {length}, fits no bucket key. Add a larger one.",
-                sample=sample,
-                length=lengths[sample].tolist(),
-            )
-        )
+        message = N_("Sample {sample}, of length {length}, fits no bucket key. Add a larger one.")
+        raise CourseError(message, sample=sample, length=lengths[sample].tolist())
     return bucket
 
 
@@ -66,7 +56,7 @@ class FixedBucketSampler(EpochSampler):
     ) -> None:
         super().__init__(batch_size, shuffle, seed, num_shards, shard_id)
         if not 0 <= ratio < np.inf:
-            raise CourseError(_("ratio must be 0 or more, not {ratio!r}.", ratio=ratio))
+            raise CourseError("ratio must be 0 or more, not {ratio!r}.", ratio=ratio)
         array = as_lengths(lengths)
         if bucket_keys is None:
             at_least(1, num_buckets=num_buckets)
@@ -142,7 +132,7 @@ class StaticBucketSampler(FixedBucketSampler):
         are 0, so `(losses * weights).sum() / weights.sum()` is the mean over the real rows.
         """
         if any(len(column) != len(sequences) for column in columns):
-            raise CourseError(_("Each column needs one item for each of the {count} sequences.", count=len(sequences)))
+            raise CourseError("Each column needs one item for each of the {count} sequences.", count=len(sequences))
         rows, width = self.shape_for(max(map(len, sequences), default=0))
         ids = pad(sequences, value, width=width, rows=rows, dtype=dtype)
         arrays = [*map(np.asarray, columns), np.ones(len(sequences), np.float32)]
@@ -169,7 +159,7 @@ class SortedBucketSampler(EpochSampler):
     ) -> None:
         super().__init__(batch_size, shuffle, seed, num_shards, shard_id)
         if not 1 <= mult < np.inf:
-            raise CourseError(_("mult must be 1 or more, not {mult!r}.", mult=mult))
+            raise CourseError("mult must be 1 or more, not {mult!r}.", mult=mult)
         keys = as_numbers(sort_keys, "sort_keys").astype(np.float64)
         # lexsort reads the last row first. Negating, unlike reversing its result, keeps ties in their order.
         self._keys = keys.reshape(len(keys), -1).T[::-1] * (-1 if reverse else 1)

@@ -11,7 +11,7 @@ import numpy as np
 
 from course_utils.batching.checks import at_least
 from course_utils.errors import CourseError
-from course_utils.messages import _
+from course_utils.messages import N_
 
 
 def cut(indices: np.ndarray, size: int) -> list[np.ndarray]:
@@ -41,13 +41,8 @@ class EpochSampler(ABC):
         if shard_id is None and self.num_shards == 1:
             shard_id = 0
         if shard_id not in range(self.num_shards):
-            raise CourseError(
-                _(
-                    "shard_id must be this process's rank, 0 to {last}, not {shard_id!r}.",
-                    last=self.num_shards - 1,
-                    shard_id=shard_id,
-                )
-            )
+            message = N_("shard_id must be this process's rank, 0 to {last}, not {shard_id!r}.")
+            raise CourseError(message, last=self.num_shards - 1, shard_id=shard_id)
         self.batch_size, self.shuffle, self.seed, self.shard_id = batch_size, shuffle, seed, shard_id
         self.epoch = 0
         self._original: EpochSampler | None = None

@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike, DTypeLike
 from course_utils.batching.checks import as_lengths
 from course_utils.batching.widths import fitting_width
 from course_utils.errors import CourseError
-from course_utils.messages import _
+from course_utils.messages import N_
 
 
 def pad(
@@ -26,20 +26,14 @@ def pad(
     longest = max(map(len, sequences), default=0)
     shape = (len(sequences) if rows is None else rows, longest if width is None else width)
     if len(sequences) > shape[0] or longest > shape[1]:
-        raise CourseError(
-            _(
-                "{count} sequences of up to {longest} items don't fit in the shape {shape}.",
-                count=len(sequences),
-                longest=longest,
-                shape=shape,
-            )
-        )
+        message = N_("{count} sequences of up to {longest} items don't fit in the shape {shape}.")
+        raise CourseError(message, count=len(sequences), longest=longest, shape=shape)
     batch = np.full(shape, value, dtype=dtype)
     for row, sequence in zip(batch, sequences):
         items = np.asarray(sequence)
         if items.size and items.dtype.kind == "f" and batch.dtype.kind != "f":
             raise CourseError(
-                _("Padding as {dtype} would cut off these fractions. Pass dtype='float32'.", dtype=batch.dtype)
+                "Padding as {dtype} would cut off these fractions. Pass dtype='float32'.", dtype=batch.dtype
             )
         row[: len(items)] = items
     return batch

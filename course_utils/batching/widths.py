@@ -9,7 +9,6 @@ from numpy.typing import ArrayLike
 
 from course_utils.batching.checks import as_lengths, at_least
 from course_utils.errors import CourseError
-from course_utils.messages import _
 
 
 def equal_widths(lengths: ArrayLike, count: int) -> list[Any]:
@@ -31,11 +30,7 @@ def fitting_width(length: int, widths: ArrayLike) -> int:
     array = np.asarray(widths)
     if length > array.max():
         raise CourseError(
-            _(
-                "A sequence of {length} items is longer than the largest width, {width}.",
-                length=length,
-                width=array.max(),
-            )
+            "A sequence of {length} items is longer than the largest width, {width}.", length=length, width=array.max()
         )
     return int(array[array >= length].min())
 

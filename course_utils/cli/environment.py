@@ -6,7 +6,7 @@ import argparse
 from typing import Any
 
 from course_utils.cli.wording import left_aligned
-from course_utils.messages import LANGUAGES, _, language, set_language
+from course_utils.messages import _, language
 from course_utils.study.workspace import DEFAULT, find_workspace
 
 
@@ -21,9 +21,6 @@ def register(commands: Any) -> None:
         help=_("set up, copy the lessons to your workspace and open JupyterLab"),
         epilog=_("Further flags, such as --port 8890 or --no-browser, go to JupyterLab."),
         allow_abbrev=False,
-    )
-    parser.add_argument(
-        "--lang", choices=LANGUAGES, help=_("of the lessons and menus (default: the system's language)")
     )
     parser.add_argument("--workspace", metavar="DIR", help=workspace_help)
     parser.add_argument("--offline", action="store_true", help=offline_help)
@@ -52,7 +49,6 @@ def start(args: argparse.Namespace) -> int:
     from course_utils.cli.workspace.copies import prepare_workspace
     from course_utils.cli.workspace.lab import open_lab
 
-    set_language(args.lang)
     workspace = find_workspace(args.workspace)
     changes = prepare_workspace(workspace, language())  # first, so that a wrong folder costs no download
     if not set_up(args.offline):

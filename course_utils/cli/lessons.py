@@ -9,7 +9,7 @@ from typing import Any
 from course_utils.cli.outputs import OutputFolder
 from course_utils.errors import CourseError
 from course_utils.files import check_writable
-from course_utils.messages import LANGUAGES, _, language, set_language
+from course_utils.messages import LANGUAGES, _, language
 from course_utils.study import lessons
 from course_utils.study.notebooks import notebook_bytes, write_notebook
 from course_utils.study.workspace import RECORDS, find_workspace
@@ -23,7 +23,6 @@ def register(commands: Any) -> None:
         "--workspace", metavar="DIR", help=_("run your copies in this workspace, not the shipped lessons")
     )
     parser.add_argument("--save", metavar="DIR", help=_("write the executed notebooks there"))
-    parser.add_argument("--lang", choices=LANGUAGES, help=_("the edition (default: the system's language)"))
     parser.set_defaults(run=run)
 
 
@@ -31,12 +30,10 @@ def _save_folder(text: str, workspace: Path | None) -> Path:
     folder = Path(text).expanduser().resolve()
     root = folder.parent if folder.name in LANGUAGES else folder
     if root == workspace or (root / RECORDS).is_dir():
-        raise CourseError(
-            _("Saving to {folder} would replace your own notebooks. Choose another folder.", folder=folder)
-        )
+        raise CourseError("Saving to {folder} would replace your own notebooks. Choose another folder.", folder=folder)
     if root == lessons.edition_folder().resolve() and (workspace or folder != root):
         raise CourseError(
-            _("Saving to {folder} would replace the shipped lessons with others. Choose another folder.", folder=folder)
+            "Saving to {folder} would replace the shipped lessons with others. Choose another folder.", folder=folder
         )
     return folder
 
@@ -48,7 +45,7 @@ def _copy_of(file: Path, folder: Path) -> Path:
 def _store_outputs(file: Path, before: bytes, notebook: Any) -> None:
     """Put a shipped lesson's outputs into its own file. Only an edit made while it ran could be lost."""
     if file.read_bytes() != before:
-        raise CourseError(_("{file} was changed while it ran, so it was left as it is. Run it again.", file=file))
+        raise CourseError("{file} was changed while it ran, so it was left as it is. Run it again.", file=file)
     write_notebook(file, notebook)
 
 
@@ -57,13 +54,12 @@ def run(args: argparse.Namespace) -> int:
     from course_utils.cli.workspace.execute import run_notebook
     from course_utils.data import scale
 
-    set_language(args.lang)
     lang = language()
     root = find_workspace(args.workspace) if args.workspace else None
     numbers = args.numbers or list(lessons.lesson_files(lang, root))
     files = list(dict.fromkeys(lessons.lesson_file(number, lang, root) for number in numbers))
     if not files:
-        raise CourseError(_("{root} holds no lessons. `course start` copies them there.", root=root))
+        raise CourseError("{root} holds no lessons. `course start` copies them there.", root=root)
     save = _save_folder(args.save, root) if args.save else None
     in_place = save == lessons.edition_folder().resolve()  # as the maintainers store the shipped lessons' outputs
     if in_place:

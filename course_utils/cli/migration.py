@@ -56,12 +56,7 @@ def migrate(args: argparse.Namespace) -> None:
     task = task_to_migrate(saved)
     if args.task not in (None, task):
         raise CourseError(
-            _(
-                "The task of the model in {source} is {task}, not {asked}.",
-                source=args.source,
-                task=task,
-                asked=args.task,
-            )
+            "The task of the model in {source} is {task}, not {asked}.", source=args.source, task=task, asked=args.task
         )
     print(_("Loading MindSpore and Paddle"), file=sys.stderr)
 

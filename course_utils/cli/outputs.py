@@ -12,7 +12,6 @@ from pathlib import Path
 
 from course_utils.errors import CourseError
 from course_utils.files import MAX_FILE_BYTES, check_writable, replacing, writing
-from course_utils.messages import _
 
 FINGERPRINTS = ".course-written"
 
@@ -42,11 +41,9 @@ class OutputFolder:
         for file in files:
             if file.exists() and not self._is_ours(file):
                 raise CourseError(
-                    _(
-                        "{file} exists, and the course did not write it or it has been changed since. "
-                        "Move it away, or choose another name.",
-                        file=file,
-                    )
+                    "{file} exists, and the course did not write it or it has been changed since. "
+                    "Move it away, or choose another name.",
+                    file=file,
                 )
         for file in (*files, self.path / FINGERPRINTS):
             check_writable(file)

@@ -69,9 +69,7 @@ def evaluate(args: argparse.Namespace) -> None:
         OutputFolder(file.parent).check(file)
     labelled = any(example.answers or example.unanswerable for example in examples)
     if not labelled and not file:
-        raise CourseError(
-            _("None of the questions has an answer to compare with. Add --predictions FILE to answer them.")
-        )
+        raise CourseError("None of the questions has an answer to compare with. Add --predictions FILE to answer them.")
     predictions = load_reader(args.reader).predict(examples, progress=sys.stderr.isatty() or len(examples) > 200)
     if file:
         OutputFolder(file.parent).write(file, json_bytes(predictions))

@@ -10,7 +10,7 @@ from textwrap import indent
 from typing import Any
 
 from course_utils.errors import CourseError
-from course_utils.messages import LANGUAGES, N_, _, set_language
+from course_utils.messages import N_, _, set_language
 from course_utils.study.lessons import language_of, lesson_files, lesson_number
 from course_utils.study.workspace import find_workspace
 
@@ -23,7 +23,6 @@ def register(commands: Any) -> None:
     def add(run: Any, summary: str) -> Any:
         parser = commands.add_parser(run.__name__, help=summary, description=summary)
         parser.add_argument("--workspace", metavar="DIR", help=_("your workspace, if it is not the usual one"))
-        parser.add_argument("--lang", choices=LANGUAGES, help=_("default: the workspace's, or else the system's"))
         parser.set_defaults(run=run)
         return parser
 
@@ -43,9 +42,8 @@ def _begin(args: argparse.Namespace) -> Path:
     editions = {language_of(file) for file in lesson_files(root=workspace).values()}
     if editions == {"zh"} and not os.environ.get("COURSE_LANG"):
         set_language("zh")
-    set_language(args.lang)
     if workspace.is_file():
-        raise CourseError(_("{workspace} is a file, not a workspace.", workspace=workspace))
+        raise CourseError("{workspace} is a file, not a workspace.", workspace=workspace)
     return workspace
 
 
@@ -125,13 +123,8 @@ def checkin(args: argparse.Namespace) -> None:
             )
             return
     else:
-        raise CourseError(
-            _(
-                "Give lesson numbers, or --day with a day of the plan ({first} to {last}; see `course plan`).",
-                first=min(days),
-                last=max(days),
-            )
-        )
+        message = N_("Give lesson numbers, or --day with a day of the plan ({first} to {last}; see `course plan`).")
+        raise CourseError(message, first=min(days), last=max(days))
     record = read_progress(workspace)
     lessons = standings(workspace, record)
     chosen = [lessons[number] for number in numbers]

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 from course_utils.cli.arguments import positive
 from course_utils.cli.outputs import OutputFolder
 from course_utils.errors import CourseError
-from course_utils.messages import LANGUAGES, _, language, set_language
+from course_utils.messages import LANGUAGES, _, language
 
 if TYPE_CHECKING:
     from course_utils.exercises.definitions import Sheet
@@ -23,13 +23,11 @@ def register(commands: Any) -> None:
     parser.add_argument("--exercises", metavar="DIR", help=_("grade your own lesson_NN.py files, not the course's"))
     parser.add_argument("--memory", type=positive, default=1024, metavar="MB", help=_("for one answer (default: 1024)"))
     parser.add_argument("--no-sandbox", action="store_true", help=_("run students' code with all your own rights"))
-    parser.add_argument("--lang", choices=LANGUAGES, help=_("of the reports (default: the system's language)"))
     parser.set_defaults(run=grade)
 
     parser = commands.add_parser("handout", help=_("make students' notebooks from your own exercises"))
     parser.add_argument("exercises", metavar="DIR", help=_("holds your lesson_NN.py files"))
     parser.add_argument("--out", metavar="DIR", required=True, help=_("where the notebooks go"))
-    parser.add_argument("--lang", choices=LANGUAGES, help=_("of the headings (default: the system's language)"))
     parser.set_defaults(run=handout)
 
 
@@ -38,7 +36,7 @@ def _sheets(folder: Path) -> list[Sheet]:
 
     sheets = [sheet for lesson in lessons_with_exercises(folder) if (sheet := load_sheet(lesson, folder)).items]
     if not sheets:
-        raise CourseError(_("{folder} holds no file such as lesson_01.py with EXERCISES.", folder=folder))
+        raise CourseError("{folder} holds no file such as lesson_01.py with EXERCISES.", folder=folder)
     return sheets
 
 
@@ -50,7 +48,6 @@ def grade(args: argparse.Namespace) -> None:
     from course_utils.cli.grading.submissions import read_submissions
     from course_utils.exercises.definitions import BUILT_IN
 
-    set_language(args.lang)
     folder, out, own = (
         Path(text).expanduser().resolve() for text in (args.folder, args.out, args.exercises or BUILT_IN)
     )
@@ -58,7 +55,7 @@ def grade(args: argparse.Namespace) -> None:
     sandbox = [] if args.no_sandbox else sandbox_command([folder, own, out.parent])
     submissions = read_submissions(folder, leave_out=[own, *vars(outputs).values()])
     if not submissions:
-        raise CourseError(_("{folder} holds no submissions.", folder=folder))
+        raise CourseError("{folder} holds no submissions.", folder=folder)
     outputs.check(submission.student for submission in submissions)
     grades = grade_all(submissions, sheets, sandbox, args.memory * 2**20)
     write_reports(grades, outputs)
@@ -81,7 +78,6 @@ def handout(args: argparse.Namespace) -> None:
     from course_utils.exercises.judging import Trial
     from course_utils.study.notebooks import notebook_bytes
 
-    set_language(args.lang)
     own = Path(args.exercises).expanduser().resolve()
     out = OutputFolder(Path(args.out).expanduser())
     files = {out.path / f"exercises_{sheet.lesson}.ipynb": sheet for sheet in _sheets(own)}

@@ -78,10 +78,10 @@ def _framework(args: argparse.Namespace) -> Any:
 
     on_ascend = runtime.device() == "Ascend"
     if on_ascend and args.framework == "paddle":
-        raise CourseError(_("COURSE_DEVICE=Ascend, but only MindSpore runs on Ascend. Unset it to train with Paddle."))
+        raise CourseError("COURSE_DEVICE=Ascend, but only MindSpore runs on Ascend. Unset it to train with Paddle.")
     if on_ascend or args.framework == "mindspore":
         if args.device != "cpu":
-            raise CourseError(_("--device is for Paddle. For MindSpore, set COURSE_DEVICE=Ascend."))
+            raise CourseError("--device is for Paddle. For MindSpore, set COURSE_DEVICE=Ascend.")
         runtime.load_mindspore()  # stops if the card is missing
         from course_utils import with_mindspore
 
@@ -89,9 +89,7 @@ def _framework(args: argparse.Namespace) -> Any:
     try:
         runtime.load_paddle().set_device(args.device)
     except ValueError as error:
-        raise CourseError(
-            _("Paddle can't use the device {device!r}: {error}", device=args.device, error=error)
-        ) from None
+        raise CourseError("Paddle can't use the device {device!r}: {error}", device=args.device, error=error) from None
     from course_utils import with_paddle
 
     return with_paddle

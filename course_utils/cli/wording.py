@@ -6,7 +6,6 @@ import argparse
 import errno
 import unicodedata
 from collections.abc import Sequence
-from contextlib import suppress
 from typing import Any
 
 from course_utils.messages import LANGUAGES, N_, _, set_language
@@ -85,8 +84,8 @@ class WideFormatter(argparse.HelpFormatter):
 def offer_languages(parser: argparse.ArgumentParser) -> None:
     """Let a command take `--lang`, and lay its help out for either language."""
     parser.formatter_class = WideFormatter
-    with suppress(argparse.ArgumentError):  # it has a --lang of its own
-        parser.add_argument("--lang", choices=LANGUAGES, help=_("the language of the messages"))
+    summary = _("of the lessons and messages (default: the workspace's or the system's language)")
+    parser.add_argument("--lang", choices=LANGUAGES, help=summary)
 
 
 def choose_language(argv: Sequence[str] | None) -> None:

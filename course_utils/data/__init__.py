@@ -8,31 +8,3 @@ from course_utils.data.registry import BASE_MODEL, CORE_DATASETS, resource, reso
 from course_utils.data.scales import pick, scale
 from course_utils.data.texts import TextSplits, lesson_pairs, lesson_texts, raw_reviews, sentence_pairs
 from course_utils.data.transfer import cached, fetch, split_file
-
-__all__ = [
-    "BASE_MODEL",
-    "CORE_DATASETS",
-    "Example",
-    "LabelledText",
-    "TextSplits",
-    "cached",
-    "deduplicate",
-    "digits_folder",
-    "draw",
-    "fetch",
-    "fingerprint",
-    "lesson_examples",
-    "lesson_pairs",
-    "lesson_texts",
-    "load_examples",
-    "load_texts",
-    "nearest_match",
-    "pick",
-    "qa_file",
-    "raw_reviews",
-    "resource",
-    "resources",
-    "scale",
-    "sentence_pairs",
-    "split_file",
-]

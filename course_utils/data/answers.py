@@ -15,7 +15,6 @@ from course_utils.data.sentences import sentence_spans
 from course_utils.data.tables import Row, cell_text, is_missing, unpacked
 from course_utils.data.workbooks import Formatted
 from course_utils.errors import CourseError
-from course_utils.messages import _
 
 # Full-width forms, and other signs that a keyboard lacks, as ASCII. No character changes its place.
 NARROW = {**{code: code - 0xFEE0 for code in range(0xFF01, 0xFF5F)}, 0x2212: 0x2D, 0xFFE5: 0xA5, 0xA0: 32, 0x3000: 32}
@@ -157,7 +156,7 @@ def _offset(value: Any, where: str) -> int:
         return -1 if is_missing(value) else int(float(cell_text(getattr(value, "stored", value)).replace(",", "")))
     except (ValueError, OverflowError):
         raise CourseError(
-            _("{where}: the answer's start, {value!r}, is not a number. Fix it or empty it.", where=where, value=value)
+            "{where}: the answer's start, {value!r}, is not a number. Fix it or empty it.", where=where, value=value
         ) from None
 
 
@@ -168,17 +167,15 @@ def _slice(row: Row, start: int, end: int, unit: str | None) -> tuple[str, int]:
         start, end = _from_utf16(raw, start), _from_utf16(raw, end)
     elif unit != "characters" and BEYOND_16_BITS.search(raw, 0, end):
         raise CourseError(
-            _(
-                "{where}: the answer is {plain!r} if offsets count characters, and {utf16!r} if they count UTF-16 "
-                'units. Add "#offsets=characters" or "#offsets=utf16" to the path.',
-                where=row.where,
-                plain=raw[start:end],
-                utf16=_slice(row, start, end, "utf16")[0],
-            )
+            "{where}: the answer is {plain!r} if offsets count characters, and {utf16!r} if they count UTF-16 "
+            'units. Add "#offsets=characters" or "#offsets=utf16" to the path.',
+            where=row.where,
+            plain=raw[start:end],
+            utf16=_slice(row, start, end, "utf16")[0],
         )
     if not 0 <= start < end <= len(raw):
         raise CourseError(
-            _("{where}: the offsets {start} to {end} lie outside the passage.", where=row.where, start=start, end=end)
+            "{where}: the offsets {start} to {end} lie outside the passage.", where=row.where, start=start, end=end
         )
     return raw[start:end], start
 
@@ -198,7 +195,7 @@ def _claims(item: Any, start: Any, row: Row, unit: str | None) -> list[Claim]:
     if isinstance(item, dict):
         texts, starts, end = _first(item, (*TEXT_KEYS, "choices")), _first(item, START_KEYS), _first(item, END_KEYS)
         if texts is None and end is None:
-            raise CourseError(_('{where}: an answer has no "text".', where=row.where))
+            raise CourseError('{where}: an answer has no "text".', where=row.where)
         if texts is None:
             texts, starts = _slice(row, _offset(starts, row.where), _offset(end, row.where), unit)
         if "labels" in item and isinstance(texts, str) and texts not in row.cells["context"]:
@@ -219,9 +216,7 @@ def _answer_cell(row: Row) -> Any:
         return given
     given = unpacked(given)
     if isinstance(given, str) and re.match(r"""\s*(\[\s*[{["']|\{\s*["'])""", given):
-        raise CourseError(
-            _("{where}: the answer begins like JSON, but is not valid. Was it cut short?", where=row.where)
-        )
+        raise CourseError("{where}: the answer begins like JSON, but is not valid. Was it cut short?", where=row.where)
     return given
 
 

@@ -14,7 +14,7 @@ from course_utils.data.layouts import LAYOUTS
 from course_utils.data.tables import JSON_SUFFIXES, Row, csv_rows, json_rows, parquet_rows, sheet_rows, unpacked
 from course_utils.errors import CourseError
 from course_utils.files import MAX_FILE_BYTES, PathLike, check_input
-from course_utils.messages import _
+from course_utils.messages import N_, _
 
 LONGEST_HEADER = 40
 
@@ -89,13 +89,8 @@ def _match(rows: list[Row], columns: Columns, choices: Mapping[str, str], source
         if columns.strict and len(fitting) == 1 and name not in chosen:
             fitting += [header for header in unknown if _is_variant(header, fitting[0])]
         if len(set(map(_plain, fitting))) < len(fitting):
-            raise CourseError(
-                _(
-                    "{where}: two columns are called {header!r}. Rename or remove one.",
-                    where=rows[0].where,
-                    header=fitting[0],
-                )
-            )
+            message = N_("{where}: two columns are called {header!r}. Rename or remove one.")
+            raise CourseError(message, where=rows[0].where, header=fitting[0])
         if len(fitting) > 1:
             example = f"{source}#{name}={fitting[-1]}"
             message = _(
@@ -138,12 +133,10 @@ def _no_header(file: Path, columns: Columns, choices: Mapping[str, str]) -> Cour
     wanted = [choices.get(name) or " / ".join(columns.headers[name][:2]) for name in columns.required]
     example = "".join(_("#{name}=HEADER", name=name) for name in columns.required)
     return CourseError(
-        _(
-            '{file}: found no header row with the columns {wanted}. Name your own, as in "{file}{choices}".',
-            file=file,
-            wanted=", ".join(wanted),
-            choices=example,
-        )
+        '{file}: found no header row with the columns {wanted}. Name your own, as in "{file}{choices}".',
+        file=file,
+        wanted=", ".join(wanted),
+        choices=example,
     )
 
 
@@ -153,14 +146,8 @@ def read_table(source: PathLike, columns: Columns, limit: int = MAX_FILE_BYTES) 
     check_input(file, limit)
     known = [*columns.headers, *columns.options, "sheet"]
     if unknown := [name for name in choices if name not in known]:
-        raise CourseError(
-            _(
-                "{source}: `{name}` can't be chosen. These can: {names}.",
-                source=source,
-                name=unknown[0],
-                names=", ".join(known),
-            )
-        )
+        message = N_("{source}: `{name}` can't be chosen. These can: {names}.")
+        raise CourseError(message, source=source, name=unknown[0], names=", ".join(known))
     rows, other_sheets = _read_rows(file, columns, choices)
     if rows is None:
         raise _no_header(file, columns, choices)
@@ -175,7 +162,7 @@ def read_table(source: PathLike, columns: Columns, limit: int = MAX_FILE_BYTES) 
         raise _no_header(file, columns, choices)
     for name in columns.headers:
         if rows and choices.get(name) and name not in found:
-            raise CourseError(_("{file} has no column {header!r}.", file=file, header=choices[name]))
+            raise CourseError("{file} has no column {header!r}.", file=file, header=choices[name])
 
     notes = [_("{file}: read {columns}.", file=file.name, columns=", ".join(f"{n}={header}" for n, header in used))]
     if unused := dict.fromkeys(h for headers, match in matches.items() for h in headers if h not in match.values()):

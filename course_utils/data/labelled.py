@@ -16,7 +16,7 @@ from course_utils.data.columns import Columns, read_table, split_source
 from course_utils.data.tables import Row, cell_text, is_missing, unpacked
 from course_utils.errors import CourseError
 from course_utils.files import PathLike
-from course_utils.messages import _
+from course_utils.messages import N_, _
 
 MAX_LABELS = 200
 HEADERS = {
@@ -90,7 +90,7 @@ def _single(row: Row, name: str) -> str:
     text = cell_text(value).strip()
     if isinstance(value, (list, dict, set)) or not text or (name == "label" and is_missing(text)):
         raise CourseError(
-            _("{where}: `{name}` is empty or is not a single value. Fix or delete the row.", where=row.where, name=name)
+            "{where}: `{name}` is empty or is not a single value. Fix or delete the row.", where=row.where, name=name
         )
     return text
 
@@ -164,28 +164,20 @@ def load_texts(path: PathLike) -> tuple[list[LabelledText], tuple[str, ...]]:
     names: dict[tuple[float, str], str] = {}  # each label, as it was first spelt
     labels = [names.setdefault(_label_key(label), label) for label in (_single(row, "label") for row in rows)]
     if not 2 <= len(names) <= MAX_LABELS:
-        raise CourseError(
-            _(
-                "{path}: the label column needs 2 to {limit} different values, and has {count}.",
-                path=path,
-                limit=MAX_LABELS,
-                count=len(names),
-            )
-        )
+        message = N_("{path}: the label column needs 2 to {limit} different values, and has {count}.")
+        raise CourseError(message, path=path, limit=MAX_LABELS, count=len(names))
     counts = Counter(labels)
     in_order = tuple(names[key] for key in sorted(names))
     tally = ", ".join(f"{name} ({counts[name]:,})" for name in in_order)
     for label in counts if kept != "all" else ():
         if _looks_like_a_slip(label, counts):
             raise CourseError(
-                _(
-                    "{where}: the label {label!r} looks like a slip. The labels and their rows: {tally}. "
-                    'Fix the row, or keep every label with "{path}#keep=all".',
-                    where=rows[labels.index(label)].where,
-                    label=label,
-                    tally=tally,
-                    path=path,
-                )
+                "{where}: the label {label!r} looks like a slip. The labels and their rows: {tally}. "
+                'Fix the row, or keep every label with "{path}#keep=all".',
+                where=rows[labels.index(label)].where,
+                label=label,
+                tally=tally,
+                path=path,
             )
 
     numbers = {name: number for number, name in enumerate(in_order)}

@@ -77,7 +77,7 @@ def _text(row: Row, name: str) -> str:
     value = row.cells.get(name)
     if isinstance(value, (list, dict)) or not cell_text(value).strip():
         raise CourseError(
-            _("{where}: `{name}` is empty or is not a single value. Fix or delete the row.", where=row.where, name=name)
+            "{where}: `{name}` is empty or is not a single value. Fix or delete the row.", where=row.where, name=name
         )
     return cell_text(value)
 
@@ -145,13 +145,8 @@ def _examples(rows: list[Row], respell: bool, unit: str | None) -> tuple[list[Ex
         elif claims and not placed:
             left_out[YES_NO_ANSWER].append(name)
         elif name in labels and (labels[name][0].context, labels[name][0].question) != (bare.context, bare.question):
-            raise CourseError(
-                _(
-                    '{where}: another question has the id {id!r}. Give each its own, or add "#id=" to the path.',
-                    where=row.where,
-                    id=name,
-                )
-            )
+            message = N_('{where}: another question has the id {id!r}. Give each its own, or add "#id=" to the path.')
+            raise CourseError(message, where=row.where, id=name)
         else:
             labels.setdefault(name, []).extend(placed or [bare])
     return [_joined(same) for same in labels.values()], left_out
@@ -184,11 +179,11 @@ def qa_file(source: PathLike) -> Path:
         return Path(source)
     if name == "sample":
         if split not in ("train", "dev"):
-            raise CourseError(_("The bundled sample has two splits: sample:train and sample:dev."))
+            raise CourseError("The bundled sample has two splits: sample:train and sample:dev.")
         return bundled("data") / f"sample_{split}.json"
     if name in resources():
         if resources()[name].task != "qa":
-            raise CourseError(_("{title} is not a reading-comprehension dataset.", title=resources()[name].title))
+            raise CourseError("{title} is not a reading-comprehension dataset.", title=resources()[name].title)
         return split_file(name, split)
     return split_source(source)[0]
 
@@ -235,7 +230,7 @@ def lesson_examples(split: str, source: PathLike | None = None) -> list[Example]
         everything, title = load_examples(name), qa_file(name).name
         passages = list(dict.fromkeys(example.context for example in everything))
         if len(passages) < 2:
-            raise CourseError(_("{name} needs at least two passages, so that one can be held out.", name=name))
+            raise CourseError("{name} needs at least two passages, so that one can be held out.", name=name)
         held_out = set(random.Random(0).sample(passages, max(1, len(passages) // 5)))
         examples = [example for example in everything if (example.context in held_out) == (split == "dev")]
     print(_("Data: {title}, {split}, {count:,} questions", title=title, split=split, count=len(examples)))

@@ -10,7 +10,6 @@ from pathlib import Path
 
 from course_utils.errors import CourseError
 from course_utils.files import bundled, cache_folder, checksum
-from course_utils.messages import _
 
 BASE_MODEL = "bert-base-chinese"
 CORE_DATASETS = ("mnist", "cmrc2018")
@@ -70,7 +69,5 @@ def resource(name: str) -> Resource:
     """One entry. "model" stands for the base model."""
     key = BASE_MODEL if name.lower() == "model" else name.lower()
     if key not in resources():
-        raise CourseError(
-            _("Nothing is called {name!r}. Choose from: {names}.", name=name, names=", ".join(resources()))
-        )
+        raise CourseError("Nothing is called {name!r}. Choose from: {names}.", name=name, names=", ".join(resources()))
     return resources()[key]

@@ -7,7 +7,6 @@ from typing import TypeVar
 
 from course_utils.data.registry import CORE_DATASETS, resource
 from course_utils.errors import CourseError
-from course_utils.messages import _
 
 T = TypeVar("T")
 
@@ -16,7 +15,7 @@ def scale() -> str:
     """`COURSE_SCALE` if it is set; otherwise "full" once MNIST and CMRC 2018 are downloaded, and "small" till then."""
     asked = os.environ.get("COURSE_SCALE", "").lower()
     if asked not in ("", "small", "full"):
-        raise CourseError(_("COURSE_SCALE is {asked!r}. Set it to small or full.", asked=asked))
+        raise CourseError("COURSE_SCALE is {asked!r}. Set it to small or full.", asked=asked)
     return asked or ("full" if all(resource(name).is_cached() for name in CORE_DATASETS) else "small")
 
 

@@ -16,7 +16,7 @@ from course_utils.data.layouts import flat_rows, top_items
 from course_utils.data.workbooks import check_unpacked, read_sheets
 from course_utils.errors import CourseError
 from course_utils.files import MAX_FILE_BYTES, read_text
-from course_utils.messages import _
+from course_utils.messages import N_, _
 
 HEADER_WITHIN = 30
 JSON_SUFFIXES = (".json", ".jsonl", ".ndjson")
@@ -64,7 +64,7 @@ def _json_items(file: Path) -> Iterator[tuple[str, Any]]:
     except json.JSONDecodeError as error:
         if error.msg != "Extra data" and file.suffix.lower() == ".json":  # not a message
             raise CourseError(
-                _("{file}, line {number}: not valid JSON ({reason}).", file=file, number=error.lineno, reason=error.msg)
+                "{file}, line {number}: not valid JSON ({reason}).", file=file, number=error.lineno, reason=error.msg
             ) from None
     else:
         for number, item in enumerate(top_items(content), 1):
@@ -76,7 +76,7 @@ def _json_items(file: Path) -> Iterator[tuple[str, Any]]:
                 yield _("{file}, line {number}", file=file, number=number), json.loads(line.lstrip("\ufeff"))
         except json.JSONDecodeError as error:
             raise CourseError(
-                _("{file}, line {number}: not valid JSON ({reason}).", file=file, number=number, reason=error.msg)
+                "{file}, line {number}: not valid JSON ({reason}).", file=file, number=number, reason=error.msg
             ) from None
 
 
@@ -102,7 +102,7 @@ def parquet_rows(file: Path) -> list[Row]:
         check_unpacked(file, sum(content.metadata.row_group(n).total_byte_size for n in range(content.num_row_groups)))
         items = content.read().to_pylist()
     except (ArrowException, OSError):
-        raise CourseError(_("{file} is not a Parquet file, or is damaged.", file=file)) from None
+        raise CourseError("{file} is not a Parquet file, or is damaged.", file=file) from None
     return [Row(_("{file}, row {number}", file=file, number=number), cells) for number, cells in enumerate(items, 1)]
 
 
@@ -123,9 +123,7 @@ def _below_header(lines: Sequence[Sequence[Any]], file: Path, is_header: HeaderT
             headers = [header + "*" * headers[:i].count(header) if header else "" for i, header in enumerate(headers)]
         elif headers and any(cell_text(cell).strip() for cell in line):
             if not is_workbook and "".join(line[len(headers) :]).strip():
-                raise CourseError(
-                    _("{where}: more cells than headers. Quote text that holds the separator.", where=where)
-                )
+                raise CourseError("{where}: more cells than headers. Quote text that holds the separator.", where=where)
             padded = [*line, *[None] * len(headers)]
             yield Row(where, {header: cell for header, cell in zip(headers, padded) if header})
 
@@ -137,14 +135,8 @@ def sheet_rows(file: Path, is_header: HeaderTest, chosen: str | None) -> tuple[l
     tables = [sheet for sheet in allowed if any(map(is_header, sheet.rows[:HEADER_WITHIN]))]
     if len(tables) > 1 or (sheets and not allowed):
         names = [sheet.name for sheet in tables or sheets]
-        raise CourseError(
-            _(
-                '{file}: which sheet is meant, of {names}? Choose one, as in "{file}#sheet={first}".',
-                file=file,
-                names=", ".join(names),
-                first=names[0],
-            )
-        )
+        message = N_('{file}: which sheet is meant, of {names}? Choose one, as in "{file}#sheet={first}".')
+        raise CourseError(message, file=file, names=", ".join(names), first=names[0])
     if not tables:
         return None, []
     return list(_below_header(tables[0].rows, file, is_header)), [s.name for s in sheets if s is not tables[0]]
@@ -160,14 +152,8 @@ def _split(text: str, file: Path, delimiter: str, spaced: bool) -> list[list[str
     except csv.Error as error:
         if unquoted:
             return unquoted
-        raise CourseError(
-            _(
-                '{file}, row {number}: a " is not closed or not doubled ({error}).',
-                file=file,
-                number=len(lines) + 1,
-                error=error,
-            )
-        ) from None
+        message = N_('{file}, row {number}: a " is not closed or not doubled ({error}).')
+        raise CourseError(message, file=file, number=len(lines) + 1, error=error) from None
     # If no quote is doubled and every line is a whole row, a cell of several lines is rows between two stray quotes.
     whole_rows = '""' not in text and len({len(line) for line in unquoted if line != [""]}) == 1
     return unquoted if whole_rows and any("\n" in cell for line in lines for cell in line) else lines

@@ -13,7 +13,7 @@ from course_utils.data.registry import RemoteFile, Resource, resource
 from course_utils.data.resuming import resume
 from course_utils.errors import CourseError, DiskError
 from course_utils.files import PathLike, check_writable, replacing
-from course_utils.messages import _
+from course_utils.messages import N_, _
 
 BRISK_BYTES = 2**20  # a host that brings less in ten seconds gives way to the next one
 USEFUL_BYTES = 2**16  # one that brings less than this is given up
@@ -107,7 +107,7 @@ def fetch(name: str, to: PathLike | None = None) -> Path:
             if file.is_at(target):
                 continue
             if to is not None and target.exists():
-                raise CourseError(_("{target} exists and is another file. Move or delete it first.", target=target))
+                raise CourseError("{target} exists and is another file. Move or delete it first.", target=target)
             target.unlink(missing_ok=True)  # a damaged file must not count as downloaded if this try fails
             _fetch_file(item, file, target)
     return folder
@@ -120,7 +120,7 @@ def cached(name: str) -> Path:
         return fetch(name)
     if not all(file.is_at(item.folder / file.name) for file in item.files):
         raise CourseError(
-            _("{title} is not downloaded, or is damaged. Run `course fetch {name}`.", title=item.title, name=item.name)
+            "{title} is not downloaded, or is damaged. Run `course fetch {name}`.", title=item.title, name=item.name
         )
     return item.folder
 
@@ -137,20 +137,15 @@ def _member(archive: Path, name: str) -> bytes:
             for entry in tarred:
                 if entry.isfile() and f"/{entry.name}".endswith(f"/{name}") and (file := tarred.extractfile(entry)):
                     return file.read()
-    raise CourseError(_("{archive} does not hold {name}.", archive=archive, name=name))
+    raise CourseError("{archive} does not hold {name}.", archive=archive, name=name)
 
 
 def split_file(name: str, split: str) -> Path:
     """The file that holds one split of a registry dataset."""
     item = resource(name)
     if split not in item.splits:
-        raise CourseError(
-            _(
-                "Name a split of {title}: {names}.",
-                title=item.title,
-                names=", ".join(f"{item.name}:{s}" for s in item.splits),
-            )
-        )
+        message = N_("Name a split of {title}: {names}.")
+        raise CourseError(message, title=item.title, names=", ".join(f"{item.name}:{s}" for s in item.splits))
     folder, wanted = cached(name), item.splits[split]
     if all(file.name != wanted for file in item.files):
         # Only the registry names what is written, so a "../" or a link in the archive leads nowhere.

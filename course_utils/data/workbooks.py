@@ -15,7 +15,6 @@ from typing import Any
 
 from course_utils.errors import CourseError
 from course_utils.files import MAX_FILE_BYTES
-from course_utils.messages import _
 
 # Chinese Excel stores only the number of these formats, and openpyxl knows none of them.
 CHINESE_FORMATS = {
@@ -141,7 +140,7 @@ def check_unpacked(file: Path, size: int) -> None:
     """Refuse a compressed file whose content is over the limit."""
     if size > MAX_FILE_BYTES:
         limit = MAX_FILE_BYTES // 2**20
-        raise CourseError(_("{file} unpacks to more than the limit of {limit} MB. Split it.", file=file, limit=limit))
+        raise CourseError("{file} unpacks to more than the limit of {limit} MB. Split it.", file=file, limit=limit)
 
 
 def read_sheets(file: Path) -> list[Sheet]:
@@ -160,6 +159,6 @@ def read_sheets(file: Path) -> list[Sheet]:
             sheets.append(Sheet(sheet.title, sheet.sheet_state == "visible", rows))
     except (zipfile.BadZipFile, zlib.error, KeyError, OSError, SyntaxError):  # the last is broken XML
         raise CourseError(
-            _("{file} is not an .xlsx workbook, or is damaged. Save it as .xlsx or as CSV.", file=file)
+            "{file} is not an .xlsx workbook, or is damaged. Save it as .xlsx or as CSV.", file=file
         ) from None
     return sheets

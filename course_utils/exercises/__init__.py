@@ -2,5 +2,3 @@
 
 from course_utils.exercises.definitions import Exercise, Mistake, Question, right, wrong
 from course_utils.exercises.learner import check, quiz
-
-__all__ = ["Exercise", "Mistake", "Question", "check", "quiz", "right", "wrong"]

@@ -9,7 +9,7 @@ from typing import Any
 
 from course_utils.errors import CourseError
 from course_utils.exercises.definitions import BUILT_IN, Exercise, Question, Sheet, load_sheet
-from course_utils.messages import N_, _, translate
+from course_utils.messages import N_, translate
 from course_utils.study.notebooks import NOTES_HEADING, NOTES_INVITATION, NOTES_TAG, tags
 
 HEADING_TAG, GENERATED_TAG, ANSWER_TAG = "exercises", "generated", "answer"
@@ -90,7 +90,7 @@ def fill_exercises(notebook: Any, lesson: str, lang: str = "en", folder: Path = 
     start = next((i for i in headings if HEADING_TAG in tags(cells[i]) or cells[i].source.strip() in HEADINGS), None)
     if start is None:
         raise CourseError(
-            _("Lesson {lesson} needs a Markdown cell that is exactly `{heading}`.", lesson=lesson, heading=HEADINGS[0])
+            "Lesson {lesson} needs a Markdown cell that is exactly `{heading}`.", lesson=lesson, heading=HEADINGS[0]
         )
     end = next((i for i in headings if i > start), len(cells))
     earlier = {cell.source: cell for cell in cells[start + 1 : end] if cell.cell_type == "code"}

@@ -15,7 +15,7 @@ from typing import Any
 
 from course_utils.errors import CourseError
 from course_utils.files import bundled
-from course_utils.messages import _
+from course_utils.messages import N_, _
 
 BUILT_IN = bundled("notebooks") / "exercises"
 LESSON_NUMBER = re.compile(r"[0-9]{2}[a-z]?")  # a lesson that goes between two has a letter
@@ -40,13 +40,8 @@ class Mistake:
         if self.code:
             return tidy(self.code)
         if solution.count(self.old) != 1:
-            raise CourseError(
-                _(
-                    "{old!r} must occur once in the solution, not {count} times.",
-                    old=self.old,
-                    count=solution.count(self.old),
-                )
-            )
+            message = N_("{old!r} must occur once in the solution, not {count} times.")
+            raise CourseError(message, old=self.old, count=solution.count(self.old))
         return solution.replace(self.old, self.new)
 
 
@@ -187,7 +182,7 @@ def load_sheet(lesson: str, folder: Path = BUILT_IN) -> Sheet:
         faults = _faults(sheet)
     except Exception as error:
         raise CourseError(
-            _("{file} can't be loaded: {kind}: {error}", file=file, kind=type(error).__name__, error=error)
+            "{file} can't be loaded: {kind}: {error}", file=file, kind=type(error).__name__, error=error
         ) from error
     if faults:
         raise CourseError(f"{file}: {'; '.join(faults)}.")
@@ -199,5 +194,5 @@ def find(key: str, kind: type) -> Any:
     lesson, _dot, name = key.partition(".")
     item = load_sheet(lesson).items.get(name) if LESSON_NUMBER.fullmatch(lesson) else None
     if not isinstance(item, kind):
-        raise CourseError(_("The course has no {key}. Leave the first argument as it was.", key=repr(key)))
+        raise CourseError("The course has no {key}. Leave the first argument as it was.", key=repr(key))
     return item

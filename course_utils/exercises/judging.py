@@ -88,13 +88,13 @@ class Trial:
         edges = exercise.edge_cases() if callable(exercise.edge_cases) else exercise.edge_cases
         drawn = [plain(case) for case in (*edges, *(exercise.inputs(rng, n) for n in exercise.sizes))]
         if not all(isinstance(case, tuple) for case in drawn):
-            raise CourseError(_("{id}: every input must be a tuple of arguments, such as (x,).", id=exercise.id))
+            raise CourseError("{id}: every input must be a tuple of arguments, such as (x,).", id=exercise.id)
         self.cases = sorted(drawn, key=lambda case: len(json.dumps(encode(case))))
         self.expected = self._judged(self.run(define(exercise.solution_code, exercise.id)))
         for outcome in self.expected:
             if isinstance(outcome, Raised) and outcome.kind not in exercise.raised_on_purpose:
                 raise CourseError(
-                    _("{id}: the solution itself gives {outcome}", id=exercise.id, outcome=describe(outcome))
+                    "{id}: the solution itself gives {outcome}", id=exercise.id, outcome=describe(outcome)
                 )
 
     def run(self, answer: Callable[..., Any]) -> list[Any]:
@@ -177,20 +177,15 @@ class Trial:
         exercise = self.exercise
         if (verdict := self.judge_code(exercise.solution_code)).status != PASSED:
             raise CourseError(
-                _("The solution disagrees with itself. Is it random?\n{report}", report=verdict.report(exercise.id))
+                "The solution disagrees with itself. Is it random?\n{report}", report=verdict.report(exercise.id)
             )
         if self.judge_code(exercise.stub_code).status == PASSED:
-            raise CourseError(_("{id}: the stub passes.", id=exercise.id))
+            raise CourseError("{id}: the stub passes.", id=exercise.id)
         for mistake in exercise.known_mistakes:
             verdict = self.judge_code(mistake.applied_to(exercise.solution_code))
             if (verdict.status, verdict.hint) != (FAILED, _(mistake.hint)):
-                raise CourseError(
-                    _(
-                        "No input singles out the mistake {hint!r}:\n{report}",
-                        hint=mistake.hint,
-                        report=verdict.report(exercise.id),
-                    )
-                )
+                message = N_("No input singles out the mistake {hint!r}:\n{report}")
+                raise CourseError(message, hint=mistake.hint, report=verdict.report(exercise.id))
 
 
 def judge_choice(question: Question, choice: object) -> Verdict:

@@ -10,5 +10,3 @@ from course_utils.migrate.folders import migrate_folder
 from course_utils.migrate.gradients import Training
 from course_utils.migrate.pairing import copy_weights
 from course_utils.weights.parity import Check, Report
-
-__all__ = ["Check", "Report", "Training", "compare", "copy_weights", "migrate_folder"]

@@ -53,7 +53,7 @@ def _with_pooler_of(model: Any, saved: SavedModel) -> SavedModel:
 
 def _require(report: Report) -> Report:
     if not report.passed:
-        raise CourseError(_("{report}\nNothing was written.", report=report.verdict()))
+        raise CourseError("{report}\nNothing was written.", report=report.verdict())
     return report
 
 

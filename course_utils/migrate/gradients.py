@@ -35,7 +35,7 @@ class Training:
 
     def __post_init__(self) -> None:
         if (self.paddle_optimizer is None) != (self.mindspore_optimizer is None):
-            raise CourseError(_("Give an optimizer for both frameworks, or for neither."))
+            raise CourseError("Give an optimizer for both frameworks, or for neither.")
 
 
 def _gradient_cause(model: Any) -> str:

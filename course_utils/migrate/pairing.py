@@ -134,7 +134,7 @@ def pair_layers(
     each type with the n-th. `ignore` lists paths, on either side, that have no counterpart on purpose.
     """
     if not (isinstance(model, paddle.nn.Layer) and isinstance(cell, ms.nn.Cell)):
-        raise CourseError(_("Pass the paddle.nn.Layer first, and the mindspore.nn.Cell second."))
+        raise CourseError("Pass the paddle.nn.Layer first, and the mindspore.nn.Cell second.")
     skipped = [ignore] if isinstance(ignore, str) else ignore
 
     def kept(items: Any) -> dict[str, Any]:
@@ -150,7 +150,7 @@ def pair_layers(
     }
     if kind_of(model) != kind_of(cell):
         raise CourseError(
-            _("A {layer} can't be paired with a {cell}.", layer=type(model).__name__, cell=type(cell).__name__)
+            "A {layer} can't be paired with a {cell}.", layer=type(model).__name__, cell=type(cell).__name__
         )
     first_names: dict[int, tuple[str, Any]] = {}  # a tied weight, or an LSTM's, goes by several names
     for name, tensor in model.state_dict().items():

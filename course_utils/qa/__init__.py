@@ -7,28 +7,3 @@ from course_utils.qa.reader import Answer, LogitsFunction, Reader
 from course_utils.qa.recipes import RECIPES, Recipe
 from course_utils.qa.tokens import Tokenizer, Tokens
 from course_utils.qa.windows import NO_ANSWER, Reading, Window, make_windows, match_types, pad_windows
-
-__all__ = [
-    "NO_ANSWER",
-    "RECIPES",
-    "Answer",
-    "Feature",
-    "LogitsFunction",
-    "Reader",
-    "Reading",
-    "Recipe",
-    "Scores",
-    "Span",
-    "Tokenizer",
-    "Tokens",
-    "Window",
-    "best_spans",
-    "collate",
-    "evaluate",
-    "exact_match",
-    "f1_score",
-    "make_features",
-    "make_windows",
-    "match_types",
-    "pad_windows",
-]

@@ -12,7 +12,6 @@ import numpy as np
 
 from course_utils.data import Example
 from course_utils.errors import CourseError
-from course_utils.messages import _
 from course_utils.qa.tokens import Tokenizer
 from course_utils.qa.windows import NO_ANSWER, Reading, Window, make_windows, pad_windows
 
@@ -32,7 +31,7 @@ def naming(example: Example) -> Iterator[None]:
     try:
         yield
     except CourseError as error:
-        raise CourseError(_("Question {id}: {error}", id=example.id, error=error)) from None
+        raise CourseError("Question {id}: {error}", id=example.id, error=error) from None
 
 
 def make_features(

@@ -62,7 +62,7 @@ def evaluate(examples: Sequence[Example], predictions: Mapping[str, str]) -> Sco
     """
     labelled = [example for example in examples if example.answers or example.unanswerable]
     if not labelled:
-        raise CourseError(_("None of the questions has an answer to compare with."))
+        raise CourseError("None of the questions has an answer to compare with.")
     pairs = [(predictions[e.id], e.answers) for e in labelled if e.answers and e.id in predictions]
     declined = sum(example.unanswerable and predictions.get(example.id) == "" for example in labelled)
     em = declined + sum(exact_match(*pair) for pair in pairs)

@@ -54,16 +54,16 @@ class Answer:
 def check_texts(document: str, question: str) -> None:
     """Refuse what is empty or too long, before any work is spent on it."""
     if not document.strip():
-        raise CourseError(_("The passage is empty."))
+        raise CourseError("The passage is empty.")
     if not question.strip():
-        raise CourseError(_("The question is empty."))
+        raise CourseError("The question is empty.")
     limit = MAX_CHARACTERS
     if (count := len(document)) > limit:
         raise CourseError(
-            _("The passage has {count:,} characters; the limit is {limit:,}. Split it.", count=count, limit=limit)
+            "The passage has {count:,} characters; the limit is {limit:,}. Split it.", count=count, limit=limit
         )
     if (count := len(question)) > limit:
-        raise CourseError(_("The question has {count:,} characters; the limit is {limit:,}.", count=count, limit=limit))
+        raise CourseError("The question has {count:,} characters; the limit is {limit:,}.", count=count, limit=limit)
 
 
 def _sentence(document: str, start: int, end: int) -> tuple[str, int]:

@@ -7,7 +7,6 @@ from dataclasses import dataclass
 import numpy as np
 
 from course_utils.errors import CourseError
-from course_utils.messages import _
 from course_utils.qa.windows import Reading
 
 
@@ -31,7 +30,7 @@ class Recipe:
     def __post_init__(self) -> None:
         if min(self.batch_size, self.epochs) < 1 or not 0 < self.rate < 1 or min(self.lora_rank, self.seed) < 0:
             raise CourseError(
-                _("Batch size and epochs must be 1 or more, rank and seed 0 or more, and the rate in (0, 1).")
+                "Batch size and epochs must be 1 or more, rank and seed 0 or more, and the rate in (0, 1)."
             )
 
     def batches(self, count: int) -> list[np.ndarray]:

@@ -13,7 +13,6 @@ import numpy as np
 import tokenizers
 
 from course_utils.errors import CourseError
-from course_utils.messages import _
 
 KEY_BITS = 31
 PIECE = 50_000  # characters tokenized at once: the library needs about 1 KB for each
@@ -45,7 +44,7 @@ class Tokenizer:
         ids = {token: index for index, token in enumerate(vocabulary)}
         special = ("[PAD]", "[UNK]", "[CLS]", "[SEP]")
         if missing := [token for token in special if token not in ids]:
-            raise CourseError(_("The model's vocab.txt is absent or lacks {tokens}.", tokens=", ".join(missing)))
+            raise CourseError("The model's vocab.txt is absent or lacks {tokens}.", tokens=", ".join(missing))
         self.pad_id, self.unk_id, self.cls_id, self.sep_id = (ids[token] for token in special)
         # No special tokens are registered, so "[SEP]" in a user's text stays text.
         self._wordpiece = tokenizers.Tokenizer(tokenizers.models.WordPiece(ids, unk_token="[UNK]"))

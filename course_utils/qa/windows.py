@@ -9,7 +9,6 @@ import numpy as np
 
 from course_utils.batching import pad
 from course_utils.errors import CourseError
-from course_utils.messages import _
 from course_utils.qa.packing import LONGEST_SENTENCE, lookup, pack, sentence_bounds, sentence_scores
 from course_utils.qa.tokens import Tokenizer, Tokens
 
@@ -31,7 +30,7 @@ class Reading:
 
     def __post_init__(self) -> None:
         if min(self.length, self.stride, self.max_answer) < 1:
-            raise CourseError(_("The window length, the stride and the longest answer must be at least 1."))
+            raise CourseError("The window length, the stride and the longest answer must be at least 1.")
 
 
 @dataclass(frozen=True, eq=False)
@@ -82,18 +81,16 @@ def match_types(question: Tokens, passage: Tokens) -> np.ndarray:
 
 def _room(question: Tokens, passage: Tokens, length: int) -> int:
     if not len(passage):
-        raise CourseError(_("The passage is empty."))
+        raise CourseError("The passage is empty.")
     if not len(question):
-        raise CourseError(_("The question is empty."))
+        raise CourseError("The question is empty.")
     room = length - len(question) - 3
     if room < min(LEAST_ROOM, len(passage)):
         raise CourseError(
-            _(
-                "The question ({count} tokens) fills the window of {length} and leaves no room for the "
-                "passage. Shorten the question or lengthen the window.",
-                count=len(question),
-                length=length,
-            )
+            "The question ({count} tokens) fills the window of {length} and leaves no room for the "
+            "passage. Shorten the question or lengthen the window.",
+            count=len(question),
+            length=length,
         )
     return room
 

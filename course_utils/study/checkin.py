@@ -83,12 +83,10 @@ def gather(workspace: Path, progress: Progress, chosen: Sequence[Standing], day:
     files = [standing.own_run for standing in chosen if standing.own_run]
     if missing := [standing.lesson for standing in chosen if not standing.own_run]:
         raise CourseError(
-            _(
-                "No saved run of your own for lesson {lessons} in {workspace}. The outputs that come with the course "
-                "don't count.\nOpen the lesson with `course start`, run all its cells, save it, and try again.",
-                lessons=", ".join(missing),
-                workspace=workspace,
-            )
+            "No saved run of your own for lesson {lessons} in {workspace}. The outputs that come with the course "
+            "don't count.\nOpen the lesson with `course start`, run all its cells, save it, and try again.",
+            lessons=", ".join(missing),
+            workspace=workspace,
         )
     sections, runs = [], []
     for standing, notebook in zip(chosen, map(read_notebook, files)):

@@ -80,4 +80,4 @@ def run_job(command: Sequence[str], folder: PathLike, seconds: float = 600, **se
     else:
         outcome = _("`{command}` failed with exit code {code}.", command=" ".join(command), code=code)
     last_lines = "\n".join(printed.splitlines()[-30:])
-    raise CourseError(_("{outcome} It last printed:\n{last_lines}", outcome=outcome, last_lines=last_lines))
+    raise CourseError("{outcome} It last printed:\n{last_lines}", outcome=outcome, last_lines=last_lines)

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from course_utils import files
 from course_utils.errors import CourseError
-from course_utils.messages import LANGUAGES, _
+from course_utils.messages import LANGUAGES
 from course_utils.study.notebooks import parse_notebook
 
 
@@ -46,7 +46,7 @@ def lesson_number(text: str) -> str:
     """The number of the lesson that the user means by "7", "7B", "07b" or "07b_sequence_models.ipynb"."""
     number, known = padded(number_of(Path(text))), list(lesson_files())
     if number not in known:
-        raise CourseError(_("There is no lesson {lesson}. Choose from: {known}.", lesson=text, known=" ".join(known)))
+        raise CourseError("There is no lesson {lesson}. Choose from: {known}.", lesson=text, known=" ".join(known))
     return number
 
 
@@ -55,7 +55,7 @@ def lesson_file(text: str, lang: str = "en", root: Path | None = None) -> Path:
     number, notebooks = lesson_number(text), lesson_files(lang, root)
     if number not in notebooks:
         raise CourseError(
-            _("{folder} has no lesson {lesson}. `course start` copies the lessons there.", folder=root, lesson=number)
+            "{folder} has no lesson {lesson}. `course start` copies the lessons there.", folder=root, lesson=number
         )
     return notebooks[number]
 

@@ -8,7 +8,7 @@ from typing import Any
 
 from course_utils.errors import CourseError
 from course_utils.files import read_text, replacing
-from course_utils.messages import LANGUAGES, N_, _, translate
+from course_utils.messages import LANGUAGES, N_, translate
 
 RESULT_TAG, NOTES_TAG = "result", "notes"
 NOTES_HEADING = N_("### My notes")
@@ -40,7 +40,7 @@ def read_notebook(file: Path) -> Any:
     try:
         return nbformat.reads(text, as_version=4)
     except (ValueError, AttributeError, KeyError, TypeError, nbformat.ValidationError):
-        raise CourseError(_("{file} is damaged, or is not a notebook.", file=file)) from None
+        raise CourseError("{file} is damaged, or is not a notebook.", file=file) from None
 
 
 def notebook_bytes(notebook: Any) -> bytes:

@@ -11,7 +11,7 @@ from course_utils.data.columns import Columns, read_table
 from course_utils.data.tables import cell_text
 from course_utils.errors import CourseError
 from course_utils.files import bundled
-from course_utils.messages import _, language
+from course_utils.messages import N_, language
 from course_utils.study.lessons import lesson_files, padded
 
 PLAN_NAME = "camp_plan.csv"
@@ -57,22 +57,17 @@ def read_plan(file: Path) -> dict[int, Day]:
         day = re.fullmatch(DAY, unicodedata.normalize("NFKC", row["day"]), re.I)
         if not day or int(day[1]) in days:
             raise CourseError(
-                _("{where}: each row needs a day number of its own, not {text}.", where=where, text=repr(row["day"]))
+                "{where}: each row needs a day number of its own, not {text}.", where=where, text=repr(row["day"])
             )
         lessons = unicodedata.normalize("NFKC", row["lessons"])
         rests = re.fullmatch(REST, lessons, re.I)
         parts = [] if rests else re.findall(r"[^\s,;、+]+", lessons)
         numbers = tuple(dict.fromkeys(padded(part) for part in parts))
         if not (rests or numbers) or not set(numbers) <= set(known):
-            raise CourseError(
-                _(
-                    "{where}: {text} is not a list of the course's lessons, such as 02 03.",
-                    where=where,
-                    text=repr(row["lessons"]),
-                )
-            )
+            message = N_("{where}: {text} is not a list of the course's lessons, such as 02 03.")
+            raise CourseError(message, where=where, text=repr(row["lessons"]))
         title, task = (row[name + suffixes[0]] or row[name + suffixes[1]] for name in ("title", "task"))
         days[int(day[1])] = Day(int(day[1]), numbers, title, task)
     if not days:
-        raise CourseError(_("{file} lists no days.", file=file))
+        raise CourseError("{file} lists no days.", file=file)
     return dict(sorted(days.items()))

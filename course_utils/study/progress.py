@@ -20,7 +20,6 @@ from typing import Any
 
 from course_utils import runtime
 from course_utils.errors import CourseError
-from course_utils.messages import _
 from course_utils.study.workspace import RECORDS, find_workspace
 
 VERSION = 1
@@ -78,15 +77,15 @@ def _database(workspace: Path) -> Iterator[sqlite3.Connection]:
         with closing(sqlite3.connect(file, timeout=30)) as database, database:
             (version,) = database.execute("PRAGMA user_version").fetchone()
             if version > VERSION:
-                raise CourseError(_("A newer version of the course wrote {file}. Update the course.", file=file))
+                raise CourseError("A newer version of the course wrote {file}. Update the course.", file=file)
             if version < VERSION:
                 database.executescript(SCHEMA)
             yield database
     except (sqlite3.OperationalError, OSError) as error:
-        raise CourseError(_("{file} can't be used: {error}.", file=file, error=error)) from None
+        raise CourseError("{file} can't be used: {error}.", file=file, error=error) from None
     except sqlite3.DatabaseError:
         raise CourseError(
-            _("{file} is damaged. Move it away and run your notebooks again: your answers are in them.", file=file)
+            "{file} is damaged. Move it away and run your notebooks again: your answers are in them.", file=file
         ) from None
 
 

@@ -2,5 +2,3 @@
 
 from course_utils.training.defaults import default_recipe
 from course_utils.training.loop import Job, OnStep, train
-
-__all__ = ["Job", "OnStep", "default_recipe", "train"]

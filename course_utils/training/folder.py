@@ -14,7 +14,6 @@ from filelock import FileLock, Timeout
 from course_utils.data import Example
 from course_utils.errors import CourseError
 from course_utils.files import read_json, write_json, writing
-from course_utils.messages import _
 from course_utils.qa import Recipe
 from course_utils.weights import Base, SavedReader, open_reader
 from course_utils.weights.folders import CARD
@@ -57,19 +56,17 @@ class RunFolder:
             reader = open_reader(out)
             if not reader.history or reader.history[-1].get("run") != self.identity:
                 raise CourseError(
-                    _("{out} holds another reader. Choose another folder, so that nothing is overwritten.", out=out)
+                    "{out} holds another reader. Choose another folder, so that nothing is overwritten.", out=out
                 )
             shutil.rmtree(out / UNFINISHED, ignore_errors=True)  # left by a kill just after the reader was saved
             return reader
         if out.exists() and not marker.exists() and not self._is_unused():
-            raise CourseError(_("{out} is not empty. Choose another folder, so that nothing is overwritten.", out=out))
+            raise CourseError("{out} is not empty. Choose another folder, so that nothing is overwritten.", out=out)
         if marker.exists() and read_json(marker)["run"] != self.identity:
             raise CourseError(
-                _(
-                    "{out} holds an unfinished run with other data or settings. "
-                    "Repeat that run's command to finish it, or choose another folder.",
-                    out=out,
-                )
+                "{out} holds an unfinished run with other data or settings. "
+                "Repeat that run's command to finish it, or choose another folder.",
+                out=out,
             )
         return None
 
@@ -92,5 +89,5 @@ class RunFolder:
                 write_json(unfinished / "run.json", {"run": self.identity})
                 yield
         except Timeout:
-            raise CourseError(_("Another process is training into {path} now.", path=self.path)) from None
+            raise CourseError("Another process is training into {path} now.", path=self.path) from None
         shutil.rmtree(unfinished)

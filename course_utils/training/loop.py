@@ -19,7 +19,7 @@ from safetensors.numpy import save_file
 from course_utils.data import Example
 from course_utils.errors import CourseError
 from course_utils.files import PathLike, check_writable, replacing
-from course_utils.messages import _
+from course_utils.messages import N_
 from course_utils.qa import Feature, Recipe, Tokenizer, make_features
 from course_utils.training.folder import RunFolder, run_identity
 from course_utils.weights import Arrays, Base, Checkpoint, SavedReader, open_reader
@@ -92,13 +92,8 @@ def train(
         for step in range(int(steps_done), len(batches)):
             loss = trainer.step([features[index] for index in batches[step]], step, len(batches))
             if not math.isfinite(loss):
-                raise CourseError(
-                    _(
-                        "The loss is {loss} at step {step}. Train with a lower rate, in a new folder.",
-                        loss=loss,
-                        step=step + 1,
-                    )
-                )
+                message = N_("The loss is {loss} at step {step}. Train with a lower rate, in a new folder.")
+                raise CourseError(message, loss=loss, step=step + 1)
             if trainer.writes and time.monotonic() - last_saved >= save_every:
                 progress = np.array([step + 1, time.monotonic() - began], np.float32)
                 with replacing(folder.state_file) as scratch:
@@ -140,13 +135,11 @@ def _starting_point(start: Base | SavedReader, recipe: Recipe) -> tuple[SavedRea
     same_shape = recipe.layers in (None, start.layers) and recipe.reading.match_types == start.reading.match_types
     if not same_shape or recipe.lora_rank != start.lora_rank:
         raise CourseError(
-            _(
-                "The reader to go on from has {layers} layers, LoRA rank {lora_rank} and "
-                "match_types={match_types}. Keep these, or start afresh from a base model.",
-                layers=start.layers,
-                lora_rank=start.lora_rank,
-                match_types=start.reading.match_types,
-            )
+            "The reader to go on from has {layers} layers, LoRA rank {lora_rank} and "
+            "match_types={match_types}. Keep these, or start afresh from a base model.",
+            layers=start.layers,
+            lora_rank=start.lora_rank,
+            match_types=start.reading.match_types,
         )
     lora_pairs = {name: array for name, array in start.adapter.items() if ".lora_" in name}
     the_rest = {name: array for name, array in start.adapter.items() if name not in lora_pairs}
@@ -158,12 +151,12 @@ def _features(examples: Sequence[Example], checkpoint: Checkpoint, recipe: Recip
     length, longest = recipe.reading.length, checkpoint.config.max_position_embeddings
     if length > longest:
         raise CourseError(
-            _("The window of {length} tokens is longer than the model's {longest}.", length=length, longest=longest)
+            "The window of {length} tokens is longer than the model's {longest}.", length=length, longest=longest
         )
     tokenizer = Tokenizer(checkpoint.vocabulary, checkpoint.lower_case)
     features = make_features(examples, tokenizer, recipe.reading, recipe.unanswerable, recipe.seed)
     if not any(feature.start for feature in features):
-        raise CourseError(_("Nothing to train on: no answer is an exact piece of its passage that fits a window."))
+        raise CourseError("Nothing to train on: no answer is an exact piece of its passage that fits a window.")
     return features
 
 

@@ -19,21 +19,3 @@ from course_utils.weights.folders import (
     pretrained_folder,
     shipped_reader_folder,
 )
-
-__all__ = [
-    "LORA_SCALE",
-    "Arrays",
-    "Base",
-    "Checkpoint",
-    "Config",
-    "SavedModel",
-    "SavedReader",
-    "base_model_folder",
-    "load_checkpoint",
-    "open_model",
-    "open_reader",
-    "plain_name",
-    "pretrained_folder",
-    "shipped_reader_folder",
-    "starts_afresh",
-]

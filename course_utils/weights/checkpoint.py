@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from course_utils.errors import CourseError
-from course_utils.messages import _
+from course_utils.messages import N_
 from course_utils.qa import Reading
 
 Arrays = dict[str, np.ndarray]
@@ -95,18 +95,12 @@ class Checkpoint:
         shapes = self.config.shapes()
         if missing := [name for name in shapes if name not in self.arrays]:
             raise CourseError(
-                _("The model lacks {count} of its weights: {names}.", count=len(missing), names=", ".join(missing[:5]))
+                "The model lacks {count} of its weights: {names}.", count=len(missing), names=", ".join(missing[:5])
             )
         for name, shape in shapes.items():
             if self.arrays[name].shape != shape:
-                raise CourseError(
-                    _(
-                        "{name} has shape {shape}, but the configuration says {expected}.",
-                        name=name,
-                        shape=self.arrays[name].shape,
-                        expected=shape,
-                    )
-                )
+                message = N_("{name} has shape {shape}, but the configuration says {expected}.")
+                raise CourseError(message, name=name, shape=self.arrays[name].shape, expected=shape)
 
     def __repr__(self) -> str:
         count = sum(array.size for array in self.arrays.values())
@@ -124,13 +118,8 @@ class Checkpoint:
     def first_layers(self, count: int) -> Checkpoint:
         """The same model, cut off after `count` encoder layers."""
         if not 1 <= count <= self.config.num_hidden_layers:
-            raise CourseError(
-                _(
-                    "Asked for {count} layers, but the model has {num_hidden_layers}.",
-                    count=count,
-                    num_hidden_layers=self.config.num_hidden_layers,
-                )
-            )
+            message = N_("Asked for {count} layers, but the model has {num_hidden_layers}.")
+            raise CourseError(message, count=count, num_hidden_layers=self.config.num_hidden_layers)
         depth = {name: re.match(r"encoder\.layers\.(\d+)", name) for name in self.arrays}
         arrays = {name: self.arrays[name] for name, match in depth.items() if not match or int(match[1]) < count}
         return replace(self, config=replace(self.config, num_hidden_layers=count), arrays=arrays)
@@ -138,7 +127,7 @@ class Checkpoint:
     def with_match_types(self) -> Checkpoint:
         """Four token types. The two new ones start as copies of the passage's, so the output is unchanged."""
         if self.config.type_vocab_size < 2:
-            raise CourseError(_("The model has no token types, so it can't tell the question from the passage."))
+            raise CourseError("The model has no token types, so it can't tell the question from the passage.")
         arrays = {**self.arrays, TOKEN_TYPES: self.arrays[TOKEN_TYPES][[0, 1, 1, 1]]}
         return replace(self, config=replace(self.config, type_vocab_size=4), arrays=arrays)
 
@@ -155,7 +144,7 @@ class Checkpoint:
             layer, _sep, kind = name.rpartition(".")
             target = f"{layer}.weight" if kind.startswith("lora_") else name
             if target not in arrays and layer != "classifier":
-                raise CourseError(_("The adapter has {name}, which the base model has no place for.", name=name))
+                raise CourseError("The adapter has {name}, which the base model has no place for.", name=name)
             if kind == "lora_A":
                 merged = (lora_scale * stored.astype(np.float32)) @ adapter[f"{layer}.lora_B"].astype(np.float32)
                 arrays[target] = np.add(merged, arrays[target], out=merged)
@@ -188,7 +177,5 @@ class SavedModel:
         """The reading, or an error if the model can't answer questions."""
         task = self.known_task()
         if self.reading is None:
-            raise CourseError(
-                _("This is a {task} model, so it can't answer questions. A reader's task is qa.", task=task)
-            )
+            raise CourseError("This is a {task} model, so it can't answer questions. A reader's task is qa.", task=task)
         return self.reading

@@ -25,7 +25,7 @@ from course_utils.files import (
     replacing,
     write_json,
 )
-from course_utils.messages import _
+from course_utils.messages import N_
 from course_utils.qa import Reading
 from course_utils.weights import migrated, pretrained
 from course_utils.weights.checkpoint import LORA_SCALE, Arrays, Checkpoint, SavedModel
@@ -44,7 +44,7 @@ def open_model(folder: PathLike) -> SavedModel:
 def weight_files(folder: Path) -> list[Path]:
     """The files that hold a folder's own weights. Which they are tells its kind."""
     if not folder.is_dir():
-        raise CourseError(_("There is no folder {folder}.", folder=folder))
+        raise CourseError("There is no folder {folder}.", folder=folder)
     if (folder / migrated.MANIFEST).is_file():
         return [folder / migrated.WEIGHTS]
     if (folder / CARD).is_file():
@@ -92,7 +92,7 @@ def pretrained_folder() -> Path:
     source = base_model_folder()
     checkpoint = open_model(source).checkpoint
     if not checkpoint.vocabulary:
-        raise CourseError(_("{folder} has no vocab.txt.", folder=source))
+        raise CourseError("{folder} has no vocab.txt.", folder=source)
     folder.parent.mkdir(parents=True, exist_ok=True)
     with FileLock(folder.parent / "paddlenlp.lock"):
         if not folder.is_dir():  # another process may have written it meanwhile
@@ -149,13 +149,11 @@ class Base:
                 if _digest(file) == digest:
                     return file
         raise CourseError(
-            _(
-                "The reader was trained on {folder}, and {path} holds other weights: no file there has the SHA-256 "
-                "{digest}. Put that file back. If the model has moved, set COURSE_MODEL to its folder.",
-                folder=self.folder or data.BASE_MODEL,
-                path=folder,
-                digest=digest,
-            )
+            "The reader was trained on {folder}, and {path} holds other weights: no file there has the SHA-256 "
+            "{digest}. Put that file back. If the model has moved, set COURSE_MODEL to its folder.",
+            folder=self.folder or data.BASE_MODEL,
+            path=folder,
+            digest=digest,
         )
 
 
@@ -202,19 +200,14 @@ def open_reader(folder: PathLike | None = None) -> SavedReader:
     path = shipped_reader_folder() if folder is None else Path(folder).expanduser()
     if not (path / CARD).is_file():
         raise CourseError(
-            _("{path} is not a finished reader: it has no {card}. `course train` writes one.", path=path, card=CARD)
+            "{path} is not a finished reader: it has no {card}. `course train` writes one.", path=path, card=CARD
         )
     card = read_json(path / CARD)
     try:
         if (version := card.pop("format")) > FORMAT:
-            raise CourseError(
-                _(
-                    "{path} has format {version}, from a newer release. Upgrade the course to open it.",
-                    path=path,
-                    version=version,
-                )
-            )
+            message = N_("{path} has format {version}, from a newer release. Upgrade the course to open it.")
+            raise CourseError(message, path=path, version=version)
         parts = {"base": Base(**card["base"]), "reading": Reading(**card["reading"])}
         return SavedReader(**{**card, **parts, "adapter": read_arrays(path / ADAPTER)})
     except (AttributeError, KeyError, TypeError) as error:
-        raise CourseError(_("{path} is damaged: {error!r}.", path=path / CARD, error=error)) from None
+        raise CourseError("{path} is damaged: {error!r}.", path=path / CARD, error=error) from None

@@ -127,5 +127,5 @@ def read_arrays(file: Path) -> Arrays:
     try:
         arrays = read(file)
     except Exception as error:  # a damaged pickle can raise nearly anything
-        raise CourseError(_("{file} can't be read: {error}.", file=file, error=error)) from None
+        raise CourseError("{file} can't be read: {error}.", file=file, error=error) from None
     return {name: _as_float32(array) for name, array in arrays.items()}

@@ -7,7 +7,7 @@ from typing import Any
 
 from course_utils.errors import CourseError
 from course_utils.files import PathLike, check_writable, checksum, read_json
-from course_utils.messages import _
+from course_utils.messages import N_
 from course_utils.qa import Reading
 from course_utils.weights.checkpoint import Checkpoint, Config, SavedModel, from_mindspore_name
 from course_utils.weights.formats import read_arrays
@@ -35,32 +35,22 @@ def open_migrated(folder: Path) -> SavedModel:
         reading = Reading(**manifest["reading"]) if manifest["reading"] else None
         return SavedModel(checkpoint, manifest["task"], reading, manifest["labels"], is_migrated=True)
     except (KeyError, TypeError) as error:
-        raise CourseError(_("{path} is damaged: {error!r}.", path=folder / MANIFEST, error=error)) from None
+        raise CourseError("{path} is damaged: {error!r}.", path=folder / MANIFEST, error=error) from None
 
 
 def read_manifest(folder: Path) -> dict[str, Any]:
     """What migration.json holds."""
     if not (folder / MANIFEST).is_file():
-        raise CourseError(
-            _(
-                "{folder} is not a migrated model: it has no {migrated}. `course migrate` writes one.",
-                folder=folder,
-                migrated=MANIFEST,
-            )
-        )
+        message = N_("{folder} is not a migrated model: it has no {migrated}. `course migrate` writes one.")
+        raise CourseError(message, folder=folder, migrated=MANIFEST)
     manifest = read_json(folder / MANIFEST)
     if not isinstance(manifest, dict) or not isinstance(manifest.get("format"), int):
-        raise CourseError(_("{folder} is damaged: it names no format.", folder=folder / MANIFEST))
+        raise CourseError("{folder} is damaged: it names no format.", folder=folder / MANIFEST)
     if manifest["format"] > FORMAT:
-        raise CourseError(
-            _(
-                "{folder} has format {format}, from a newer release. Upgrade the course.",
-                folder=folder,
-                format=manifest["format"],
-            )
-        )
+        message = N_("{folder} has format {format}, from a newer release. Upgrade the course.")
+        raise CourseError(message, folder=folder, format=manifest["format"])
     if not isinstance(manifest.get("files"), dict):
-        raise CourseError(_("{folder} is damaged: it lists no files.", folder=folder / MANIFEST))
+        raise CourseError("{folder} is damaged: it lists no files.", folder=folder / MANIFEST)
     return manifest
 
 
@@ -68,14 +58,14 @@ def intact(folder: Path, name: str) -> Path:
     """One of the folder's files, once it is known to be as the migration left it."""
     file = folder / name
     if not file.is_file() or checksum(file) != read_manifest(folder)["files"].get(name):
-        raise CourseError(_("{file} is missing or has changed since the migration. Copy it again.", file=file))
+        raise CourseError("{file} is missing or has changed since the migration. Copy it again.", file=file)
     return file
 
 
 def task_to_migrate(source: SavedModel) -> str:
     """The model's task, once it is known that the model can be migrated."""
     if source.is_migrated:
-        raise CourseError(_("This is already a MindSpore model. `course verify` repeats its proof."))
+        raise CourseError("This is already a MindSpore model. `course verify` repeats its proof.")
     return source.known_task()
 
 
@@ -84,8 +74,8 @@ def check_new_folder(folder: PathLike) -> Path:
     path = Path(folder).expanduser().resolve()
     if path.exists() and (not path.is_dir() or any(path.iterdir())):
         raise CourseError(
-            _("{folder} is not empty. Choose another folder, so that nothing is overwritten.", folder=folder)
+            "{folder} is not empty. Choose another folder, so that nothing is overwritten.", folder=folder
         )
     if path == Path.cwd():
-        raise CourseError(_("The model can't replace the current folder. Name a new folder inside it."))
+        raise CourseError("The model can't replace the current folder. Name a new folder inside it.")
     return check_writable(path)

@@ -16,7 +16,7 @@ from safetensors.numpy import save_file
 
 from course_utils.errors import CourseError
 from course_utils.files import read_json, read_text, write_json
-from course_utils.messages import _
+from course_utils.messages import N_, _
 from course_utils.qa import Reading
 from course_utils.weights.checkpoint import (
     CLASS_ENDINGS,
@@ -113,9 +113,7 @@ def weight_files(folder: Path) -> list[Path]:
     # The download cache names the file after its model, as in ernie_3.0_medium_zh.pdparams.
     if file := _only_one(folder, *ANY_WEIGHT_FILE):
         return [file]
-    raise CourseError(
-        _("{folder} holds no weights: looked for {names}.", folder=folder, names=", ".join(STANDARD_FILES))
-    )
+    raise CourseError("{folder} holds no weights: looked for {names}.", folder=folder, names=", ".join(STANDARD_FILES))
 
 
 def _shards(index: Path) -> list[Path]:
@@ -125,7 +123,7 @@ def _shards(index: Path) -> list[Path]:
         names = set()
     shards = [index.parent / name for name in sorted(names)]
     if not shards or not all(shard.is_file() for shard in shards):
-        raise CourseError(_("{file} is damaged, or a file that it lists is missing. Copy the model again.", file=index))
+        raise CourseError("{file} is damaged, or a file that it lists is missing. Copy the model again.", file=index)
     return shards
 
 
@@ -133,13 +131,8 @@ def _only_one(folder: Path, *patterns: str) -> Path | None:
     """The file that matches, if any does. Between two, nothing says which is meant."""
     found = sorted(file for pattern in patterns for file in folder.glob(pattern) if not file.name.startswith("."))
     if len(found) > 1:
-        raise CourseError(
-            _(
-                "{folder} holds {names}, and nothing says which to use. Move all but one to another folder.",
-                folder=folder,
-                names=", ".join(file.name for file in found),
-            )
-        )
+        message = N_("{folder} holds {names}, and nothing says which to use. Move all but one to another folder.")
+        raise CourseError(message, folder=folder, names=", ".join(file.name for file in found))
     return found[0] if found else None
 
 
@@ -194,7 +187,7 @@ def _settings(folder: Path, published: dict[str, Any] | None) -> dict[str, Any]:
         if file.is_file():
             settings = read_json(file)
             if not isinstance(settings, dict):
-                raise CourseError(_("{file} is not a model's configuration.", file=file))
+                raise CourseError("{file} is not a model's configuration.", file=file)
             return settings
     if published is None:
         refusal = _("{folder} has no config.json, so its model can't be known.", folder=folder)
@@ -227,11 +220,9 @@ def _family(folder: Path, declared: dict[str, Any], stored: Arrays) -> str:
         family = "ernie"
     if not family and not declared["class"]:
         raise CourseError(
-            _(
-                'Nothing in {folder} says whether it is a BERT or an ERNIE. Add "model_type": "bert" or '
-                '"model_type": "ernie" to its config.json.',
-                folder=folder,
-            )
+            'Nothing in {folder} says whether it is a BERT or an ERNIE. Add "model_type": "bert" or '
+            '"model_type": "ernie" to its config.json.',
+            folder=folder,
         )
     if family not in FAMILIES:
         kind = family or declared["class"]
@@ -243,9 +234,7 @@ def _family(folder: Path, declared: dict[str, Any], stored: Arrays) -> str:
 def _config(folder: Path, declared: dict[str, Any], stored: Arrays) -> Config:
     family = _family(folder, declared, stored)
     if declared.get("position_embedding_type", "absolute") != "absolute" or declared.get("fuse"):
-        raise CourseError(
-            _("{folder} uses relative positions or fused layers, which are not supported.", folder=folder)
-        )
+        raise CourseError("{folder} uses relative positions or fused layers, which are not supported.", folder=folder)
     # For what config.json leaves out: PaddleNLP's default rates, and the sizes that the embeddings have.
     values: dict[str, Any] = {"hidden_dropout_prob": 0.1, "attention_probs_dropout_prob": 0.1}
     for name, array in stored.items():
@@ -256,14 +245,8 @@ def _config(folder: Path, declared: dict[str, Any], stored: Arrays) -> Config:
         if value is None:
             continue
         if not isinstance(value, str if isinstance(setting.default, str) else (int, float)):
-            raise CourseError(
-                _(
-                    "In the configuration of {folder}, {name} can't be {value!r}.",
-                    folder=folder,
-                    name=setting.name,
-                    value=value,
-                )
-            )
+            message = N_("In the configuration of {folder}, {name} can't be {value!r}.")
+            raise CourseError(message, folder=folder, name=setting.name, value=value)
         values[setting.name] = value
     values["model_type"] = family
     return Config(**values)

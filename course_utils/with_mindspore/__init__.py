@@ -16,19 +16,3 @@ from course_utils.with_mindspore.lora import add_lora
 from course_utils.with_mindspore.records import read_records, write_records
 from course_utils.with_mindspore.step import AdamW, SpanLoss, TrainStep
 from course_utils.with_mindspore.trainer import train_reader
-
-__all__ = [
-    "AdamW",
-    "SpanLoss",
-    "TrainStep",
-    "add_lora",
-    "arrays_of",
-    "build_model",
-    "logits_function",
-    "make_reader",
-    "named_parameters",
-    "read_records",
-    "softmax",
-    "train_reader",
-    "write_records",
-]

@@ -11,7 +11,7 @@ import numpy as np
 from mindspore import Tensor, nn, ops
 
 from course_utils.errors import CourseError
-from course_utils.messages import _
+from course_utils.messages import N_
 from course_utils.qa import LogitsFunction, Reader, Reading, Tokenizer
 from course_utils.weights import Arrays, Checkpoint, Config
 from course_utils.weights.checkpoint import from_mindspore_name
@@ -253,13 +253,8 @@ def build_model(checkpoint: Checkpoint, task: str = "qa", dropout: float | None 
     config = checkpoint.config if dropout is None else checkpoint.config.with_dropout(dropout)
     arrays = dict(checkpoint.arrays)
     if config.hidden_act not in ACTIVATIONS:
-        raise CourseError(
-            _(
-                "The activation {hidden_act!r} is not one of {names}.",
-                hidden_act=config.hidden_act,
-                names=", ".join(ACTIVATIONS),
-            )
-        )
+        message = N_("The activation {hidden_act!r} is not one of {names}.")
+        raise CourseError(message, hidden_act=config.hidden_act, names=", ".join(ACTIVATIONS))
     if task == "qa":
         model = ForQuestionAnswering(config)
         # A reader never uses its pooler, and its checkpoint may lack one. Frozen, it escapes weight decay as in Paddle.
@@ -272,20 +267,14 @@ def build_model(checkpoint: Checkpoint, task: str = "qa", dropout: float | None 
     elif task == "bare":
         model = Bert(config)
     else:
-        raise CourseError(_("Unknown task {task!r}: choose from 'qa', 'classification' and 'bare'.", task=task))
+        raise CourseError("Unknown task {task!r}: choose from 'qa', 'classification' and 'bare'.", task=task)
     if missing := [name for name, _parameter, _transposed in named_parameters(model) if name not in arrays]:
-        raise CourseError(_("The checkpoint lacks {names}.", names=", ".join(missing)))
+        raise CourseError("The checkpoint lacks {names}.", names=", ".join(missing))
     for name, parameter, transposed in named_parameters(model):
         array = arrays[name].T if transposed else arrays[name]
         if array.shape != parameter.shape:
-            raise CourseError(
-                _(
-                    "{name} has shape {shape}, which does not fit a model for {task!r}.",
-                    name=name,
-                    shape=arrays[name].shape,
-                    task=task,
-                )
-            )
+            message = N_("{name} has shape {shape}, which does not fit a model for {task!r}.")
+            raise CourseError(message, name=name, shape=arrays[name].shape, task=task)
         parameter.set_data(ms.from_numpy(np.array(array, np.float32, order="C")))
     return model.set_train(False)
 

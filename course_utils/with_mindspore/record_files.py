@@ -14,7 +14,6 @@ from pathlib import Path, PureWindowsPath
 from typing import Any, BinaryIO
 
 from course_utils.errors import CourseError
-from course_utils.messages import _
 
 PREFIX = 8  # the header and each part of a row begin with their length, in this many bytes
 LONGEST_HEADER = 2**27
@@ -34,7 +33,7 @@ def _header(file: Path) -> dict[str, Any]:
     for needed in (file, Path(f"{file}.db")):
         if not needed.is_file():
             raise CourseError(
-                _("There is no file {missing}. A MindRecord file needs its .db index beside it.", missing=needed)
+                "There is no file {missing}. A MindRecord file needs its .db index beside it.", missing=needed
             )
     try:
         with file.open("rb") as stream:
@@ -43,15 +42,13 @@ def _header(file: Path) -> dict[str, Any]:
         header["names"] = [PureWindowsPath(address).name for address in header["shard_addresses"]]
         own_name = header["names"][header["shard_id"]]
     except (ValueError, LookupError, TypeError):
-        raise CourseError(_("{file} is damaged, or is not a MindRecord file.", file=file)) from None
+        raise CourseError("{file} is damaged, or is not a MindRecord file.", file=file) from None
     if os.path.normcase(own_name) != os.path.normcase(file.name):
         raise CourseError(
-            _(
-                "{file} was written as {name}, and a MindRecord file can't be renamed. "
-                "Give it and its .db index that name again, in a folder of their own if need be.",
-                file=file,
-                name=own_name,
-            )
+            "{file} was written as {name}, and a MindRecord file can't be renamed. "
+            "Give it and its .db index that name again, in a folder of their own if need be.",
+            file=file,
+            name=own_name,
         )
     return header
 
@@ -82,10 +79,7 @@ def checked_files(file: Path) -> list[Path]:
     for shard in dict.fromkeys([file, *others]):
         if not _index_fits(shard, _header(shard)):
             raise CourseError(
-                _(
-                    "{file}.db is not the index of {file}, or one of them is damaged. Copy or write both again.",
-                    file=shard,
-                )
+                "{file}.db is not the index of {file}, or one of them is damaged. Copy or write both again.", file=shard
             )
         files += [shard, Path(f"{shard}.db")]
     return files

@@ -19,7 +19,7 @@ from mindspore.mindrecord.common.exceptions import MindRecordException, ParamVal
 
 from course_utils.errors import CourseError
 from course_utils.files import PathLike, staging
-from course_utils.messages import _
+from course_utils.messages import N_, _
 from course_utils.paths import can_read, copy_into, plain_folder, readable
 from course_utils.with_mindspore.record_files import checked_files
 
@@ -53,39 +53,19 @@ def _rows(batches: Iterable[Batch], schema: Schema, fields: Sequence[str] | None
     for number, batch in enumerate(batches, 1):
         if not isinstance(batch, Mapping):
             if fields is None or len(set(fields)) != len(batch) or len(fields) != len(batch):
-                raise CourseError(
-                    _(
-                        "Batch {number} has {count} columns. Name each once in `fields`, in order.",
-                        number=number,
-                        count=len(batch),
-                    )
-                )
+                message = N_("Batch {number} has {count} columns. Name each once in `fields`, in order.")
+                raise CourseError(message, number=number, count=len(batch))
             batch = dict(zip(fields, batch))
         if missing := [name for name in schema if name not in batch]:
-            raise CourseError(
-                _(
-                    "Batch {number} lacks {names}. It has {present}.",
-                    number=number,
-                    names=", ".join(missing),
-                    present=", ".join(batch),
-                )
-            )
+            message = N_("Batch {number} lacks {names}. It has {present}.")
+            raise CourseError(message, number=number, names=", ".join(missing), present=", ".join(batch))
         if single := [name for name in schema if np.isscalar(batch[name]) or not np.iterable(batch[name])]:
-            raise CourseError(
-                _(
-                    "Batch {number}: {name} is a single value, but needs one entry for each sample.",
-                    number=number,
-                    name=single[0],
-                )
-            )
+            message = N_("Batch {number}: {name} is a single value, but needs one entry for each sample.")
+            raise CourseError(message, number=number, name=single[0])
         sizes = {name: len(batch[name]) for name in schema}
         if len(set(sizes.values())) > 1:
             raise CourseError(
-                _(
-                    "The columns of batch {number} differ in their number of samples: {sizes}.",
-                    number=number,
-                    sizes=sizes,
-                )
+                "The columns of batch {number} differ in their number of samples: {sizes}.", number=number, sizes=sizes
             )
         for index in range(max(sizes.values())):
             row = {}
@@ -93,15 +73,8 @@ def _rows(batches: Iterable[Batch], schema: Schema, fields: Sequence[str] | None
                 try:
                     row[name] = _cast(batch[name][index], field)
                 except ValueError as error:
-                    raise CourseError(
-                        _(
-                            "Batch {number}, sample {index}, {name}: {error}",
-                            number=number,
-                            index=index + 1,
-                            name=name,
-                            error=error,
-                        )
-                    ) from None
+                    message = N_("Batch {number}, sample {index}, {name}: {error}")
+                    raise CourseError(message, number=number, index=index + 1, name=name, error=error) from None
             yield row
 
 
@@ -129,7 +102,7 @@ def _write(file: Path, rows: Iterator[dict[str, Any]], schema: Schema, chunk_siz
         writer.add_schema(schema)
     except (MindRecordException, ParamValueError) as error:
         raise CourseError(
-            _("MindRecord refuses the schema or the name {name!r}: {error}", name=file.name, error=error)
+            "MindRecord refuses the schema or the name {name!r}: {error}", name=file.name, error=error
         ) from None
     count = 0
     try:
@@ -137,7 +110,7 @@ def _write(file: Path, rows: Iterator[dict[str, Any]], schema: Schema, chunk_siz
             count += len(chunk)  # first, since `write_raw_data` takes the rows that it rejects out of the list
             writer.write_raw_data(chunk)
         if not count:
-            raise CourseError(_("There are no samples to write. Was the iterator of batches already used up?"))
+            raise CourseError("There are no samples to write. Was the iterator of batches already used up?")
         writer.commit()
     finally:
         del writer  # closes the file, without which Windows could neither move nor delete it
@@ -173,30 +146,20 @@ def write_records(
     target = Path(path).expanduser()
     if target.is_dir():
         raise CourseError(
-            _(
-                "{target} is a folder. Name a file, such as {example}.",
-                target=target,
-                example=target / "train.mindrecord",
-            )
+            "{target} is a folder. Name a file, such as {example}.", target=target, example=target / "train.mindrecord"
         )
     if chunk_size < 1:
-        raise CourseError(_("A chunk must hold at least one row."))
+        raise CourseError("A chunk must hold at least one row.")
     # The scratch file has the final name, in another folder: the index remembers the name, so it can't be changed.
     with staging(target) as beside, ExitStack() as cleanup:
         folder = beside if _opens_in_place(target) else cleanup.enter_context(plain_folder())
         new = folder / target.name
         if not _opens_in_place(new):
-            raise CourseError(_("MindSpore can't open {path} here. Give it a name in Latin letters.", path=target))
+            raise CourseError("MindSpore can't open {path} here. Give it a name in Latin letters.", path=target)
         count = _write(new, _rows(batches, schema, fields), schema, chunk_size)
         if (stored := read_records(new).get_dataset_size()) != count:
-            raise CourseError(
-                _(
-                    "MindRecord kept {stored:,} of {count:,} rows, so {target} was left as it was.",
-                    stored=stored,
-                    count=count,
-                    target=target,
-                )
-            )
+            message = N_("MindRecord kept {stored:,} of {count:,} rows, so {target} was left as it was.")
+            raise CourseError(message, stored=stored, count=count, target=target)
         if folder != beside:
             for file in folder.iterdir():
                 copy_into(beside, file)

@@ -12,7 +12,6 @@ from mindspore import Tensor, nn
 from course_utils import training
 from course_utils.errors import CourseError
 from course_utils.files import checksum
-from course_utils.messages import _
 from course_utils.qa import Feature, collate
 from course_utils.weights import Arrays, starts_afresh
 from course_utils.with_mindspore.bert import arrays_of, build_model, named_parameters
@@ -31,10 +30,8 @@ class Trainer:
         saved_state = checksum(job.folder.state_file) if job.folder.state_file.exists() else ""
         if not worker.all_agree(job.folder.identity + saved_state):
             raise CourseError(
-                _(
-                    "The workers differ in their data, model, flags or saved state. "
-                    "Give every host the same ones, and an --out on a folder that they share."
-                )
+                "The workers differ in their data, model, flags or saved state. "
+                "Give every host the same ones, and an --out on a folder that they share."
             )
         self.worker, self.batch_size, self.writes = worker, recipe.batch_size, worker.rank == 0
         self.pad_id, self.width = job.checkpoint.config.pad_token_id, max(len(f.window) for f in job.features)

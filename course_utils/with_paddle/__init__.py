@@ -7,5 +7,3 @@ runtime.load_paddle()  # threads and kernels must be chosen before the imports b
 from course_utils.with_paddle.bert import arrays_of, build_model, logits_function, make_reader
 from course_utils.with_paddle.lora import add_lora
 from course_utils.with_paddle.trainer import train_reader
-
-__all__ = ["add_lora", "arrays_of", "build_model", "logits_function", "make_reader", "train_reader"]

@@ -12,7 +12,6 @@ from paddlenlp import transformers
 from paddlenlp.utils.log import logger
 
 from course_utils.errors import CourseError
-from course_utils.messages import _
 from course_utils.qa import LogitsFunction, Reader, Reading, Tokenizer
 from course_utils.weights import Arrays, Checkpoint, Config, SavedModel, plain_name
 from course_utils.weights.checkpoint import CLASS_ENDINGS
@@ -46,9 +45,7 @@ def load_as_saved(saved: SavedModel) -> paddle.nn.Layer:
         model(paddle.zeros([1, 1], "int64"))  # Paddle checks some settings only when it computes
     except Exception as error:  # PaddleNLP has no family of errors
         folder = saved.files[0].parent
-        raise CourseError(
-            _("PaddleNLP can't run the model in {folder}: {error}", folder=folder, error=error)
-        ) from error
+        raise CourseError("PaddleNLP can't run the model in {folder}: {error}", folder=folder, error=error) from error
     finally:
         logger.enable()
     return model
@@ -70,7 +67,7 @@ def build_model(checkpoint: Checkpoint, task: str = "qa", dropout: float | None 
     model = stock_class(stock_class.config_class(**asdict(config), num_labels=outputs))
     parameters = {plain_name(name): parameter for name, parameter in model.named_parameters()}
     if missing := [name for name in parameters if name not in arrays]:
-        raise CourseError(_("The checkpoint lacks {names}.", names=", ".join(missing)))
+        raise CourseError("The checkpoint lacks {names}.", names=", ".join(missing))
     for name, parameter in parameters.items():
         parameter.set_value(np.ascontiguousarray(arrays[name]))
     for layer in model.sublayers():  # PaddleNLP's ERNIE ignores this setting, and Hugging Face's does not

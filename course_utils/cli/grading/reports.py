@@ -34,7 +34,7 @@ class Outputs:
     def beside(cls, file: Path) -> Outputs:
         """The places for `file`."""
         if file.suffix.lower() != ".csv":
-            raise CourseError(_("--out must name a .csv file, such as grades.csv."))
+            raise CourseError("--out must name a .csv file, such as grades.csv.")
         return cls(file, file.with_name(f"{file.stem}-summary.csv"), file.with_name(f"{file.stem}-feedback"))
 
     def feedback_files(self, students: Iterable[str]) -> dict[str, Path]:

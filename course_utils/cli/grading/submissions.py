@@ -151,7 +151,7 @@ def read_submissions(folder: Path, leave_out: Collection[Path] = ()) -> list[Sub
     """One submission for each file, folder or zip in `folder`, whose name is taken as the student's."""
     if not folder.is_dir():
         raise CourseError(
-            _("{folder} is not a folder. Put the students' notebooks, folders or zips into one.", folder=folder)
+            "{folder} is not a folder. Put the students' notebooks, folders or zips into one.", folder=folder
         )
     entries = [entry for entry in sorted(folder.iterdir()) if not _is_clutter(entry.name) and entry not in leave_out]
     names = [_name(entry.name if entry.is_dir() else entry.stem) for entry in entries]

@@ -20,7 +20,6 @@ from course_utils.cli.grading.sandbox import PACKAGE, SCRATCH, site_folders
 from course_utils.errors import CourseError
 from course_utils.exercises.calling import Raised
 from course_utils.exercises.values import decode
-from course_utils.messages import _
 from course_utils.study.jobs import kill_trees
 
 CRASHED = "crashed"
@@ -142,7 +141,7 @@ class ForkingSupervisor(Supervisor):
         if not self.ready and not self._receive(STARTUP_SECONDS):
             self.log.seek(0)
             last_words = self.log.read().decode(errors="replace").strip().rpartition("\n")[2]
-            raise CourseError(_("Python did not start for grading: {error}", error=last_words))
+            raise CourseError("Python did not start for grading: {error}", error=last_words)
         self.ready = True
         with suppress(OSError):  # the server is gone, as the next line finds
             socket.send_fds(self.line, [str(seconds).encode()], [job.fileno(), result.fileno()])

@@ -11,7 +11,6 @@ import os
 import platform
 import shutil
 import sys
-import tempfile
 from collections.abc import Callable
 from importlib import metadata
 from importlib.util import find_spec
@@ -19,8 +18,8 @@ from pathlib import Path
 
 from course_utils import runtime
 from course_utils.cli.install.system import check_system, fix_for
-from course_utils.errors import CourseError
-from course_utils.files import cache_folder
+from course_utils.errors import CourseError, DiskError
+from course_utils.files import cache_folder, check_writable
 from course_utils.messages import N_, _
 from course_utils.study.workspace import find_workspace
 
@@ -60,7 +59,7 @@ def packages() -> str:
     try:
         wanted = [Requirement(line) for line in metadata.requires(DISTRIBUTION) or []]
     except metadata.PackageNotFoundError:
-        raise Caution(_("Not compared: the course runs from a checkout, on this machine's own packages.")) from None
+        raise Caution("Not compared: the course runs from a checkout, on this machine's own packages.") from None
     wanted.append(Requirement("dill>=0.3.7"))
     if find_spec("paddlenlp"):
         wanted.append(Requirement(PADDLENLP))
@@ -73,7 +72,7 @@ def packages() -> str:
         return _("as the course asks")
     found = ", ".join(r.name + " " + (installed[r] or _("missing")) for r in wrong)
     if _on_ascend_host():
-        raise Caution(_("{found}. On an Ascend host, keep the image's own MindSpore.", found=found))
+        raise Caution("{found}. On an Ascend host, keep the image's own MindSpore.", found=found)
     lines = [_("{found}. Run:", found=found)]
     for requirement in wrong:
         flags = "--no-deps " if requirement.name == "paddlenlp" else ""
@@ -88,18 +87,16 @@ def mindspore() -> str:
     version = importlib.import_module("mindspore").__version__
     if Version(version).release < OLDEST_MINDSPORE:
         raise CourseError(
-            _(
-                "{version} is too old. Choose an image with MindSpore 2.7.1 or newer, or upgrade it together with "
-                "CANN: see docs/ascend.md.",
-                version=version,
-            )
+            "{version} is too old. Choose an image with MindSpore 2.7.1 or newer, or upgrade it together with "
+            "CANN: see docs/ascend.md.",
+            version=version,
         )
     ms = runtime.load_mindspore()
     ones = ms.ops.ones((2, 3), dtype=ms.float32)
     ms.ops.matmul(ones, ones.T).asnumpy()
     found = f"{version}, {runtime.device()}"
     if _on_ascend_host() and runtime.device() == "CPU":
-        raise Caution(_("{found}. To use this host's card, set COURSE_DEVICE=Ascend.", found=found))
+        raise Caution("{found}. To use this host's card, set COURSE_DEVICE=Ascend.", found=found)
     return found
 
 
@@ -108,7 +105,7 @@ def digits() -> str:
     from course_utils import data
 
     if _on_ascend_host() and data.scale() == "small" and find_spec("mlxtend") is None:
-        raise Caution(_('Lessons 01 to 04 need them. Run `python -m pip install "mlxtend<0.24"`.'))
+        raise Caution('Lessons 01 to 04 need them. Run `python -m pip install "mlxtend<0.24"`.')
     ms = runtime.load_mindspore()
     folder = data.digits_folder()
     try:
@@ -116,7 +113,7 @@ def digits() -> str:
         count = sum(1 for _row in test_digits.create_tuple_iterator(num_epochs=1, output_numpy=True))
     except (RuntimeError, ValueError) as error:
         raise CourseError(
-            _("MindSpore can't read {folder}. Delete it, or set COURSE_HOME to a path in Latin letters.", folder=folder)
+            "MindSpore can't read {folder}. Delete it, or set COURSE_HOME to a path in Latin letters.", folder=folder
         ) from error
     return _("MindSpore read {count:,} test digits", count=count)
 
@@ -135,14 +132,14 @@ def attention() -> str:
     tokens = ms.ops.ones((1, len(mask), 8), dtype=ms.float32)  # all alike, so the mask alone sets the scores apart
     output = layer(tokens, tokens, tokens, ms.Tensor(mask.reshape(1, 1, 1, -1))).asnumpy()
     if not np.isfinite(output).all():
-        raise CourseError(_("MindSpore's softmax gives NaN here, so BERT would too. Use Linux, or WSL 2 on Windows."))
+        raise CourseError("MindSpore's softmax gives NaN here, so BERT would too. Use Linux, or WSL 2 on Windows.")
     return _("a masked softmax stays finite")
 
 
 def paddle() -> str:
     """Paddle beside MindSpore, as in the migration lessons, and PaddleNLP's BERT."""
     if find_spec("paddle") is None and _on_ascend_host():
-        raise Caution(_("Not installed. The MindSpore lessons, lesson 14 among them, run without it."))
+        raise Caution("Not installed. The MindSpore lessons, lesson 14 among them, run without it.")
     if find_spec("mindspore"):
         importlib.import_module("mindspore")
     framework = runtime.load_paddle()
@@ -155,7 +152,7 @@ def jupyter() -> str:
     """JupyterLab and its kernel."""
     importlib.import_module("ipykernel.kernelapp")
     if find_spec("jupyterlab") is None and _on_ascend_host():
-        raise Caution(_("JupyterLab is not installed. Open the lessons in the platform's own."))
+        raise Caution("JupyterLab is not installed. Open the lessons in the platform's own.")
     return f"JupyterLab {importlib.import_module('jupyterlab').__version__}"
 
 
@@ -163,15 +160,15 @@ def cache() -> str:
     """Whether downloads can be kept."""
     folder = next(parent for parent in (cache_folder(), *cache_folder().parents) if parent.exists())
     try:
-        tempfile.TemporaryFile(dir=folder).close()
-    except OSError:
+        check_writable(cache_folder() / "models")
+    except DiskError:
         raise CourseError(
-            _("{folder} can't be written to. Set COURSE_HOME to a folder that can.", folder=cache_folder())
+            "{folder} can't be written to. Set COURSE_HOME to a folder that can.", folder=cache_folder()
         ) from None
     free = shutil.disk_usage(folder).free / 1e9
     found = _("{folder}, {free:.1f} GB free", folder=cache_folder(), free=free)
     if free < 2:
-        raise Caution(_("{found}. Free 2 GB, or set COURSE_HOME to another disk.", found=found))
+        raise Caution("{found}. Free 2 GB, or set COURSE_HOME to another disk.", found=found)
     return found
 
 
@@ -192,10 +189,10 @@ def model() -> str:
         try:
             check_model_folder(Path(chosen))
         except CourseError as error:
-            raise CourseError(_("{error} Correct COURSE_MODEL, or unset it.", error=error)) from error
+            raise CourseError("{error} Correct COURSE_MODEL, or unset it.", error=error) from error
     elif _absent(BASE_MODEL):
         numbers = " ".join(lessons_needing_the_model())
-        raise Caution(_("Missing or damaged, and lessons {numbers} need it. Run `course setup`.", numbers=numbers))
+        raise Caution("Missing or damaged, and lessons {numbers} need it. Run `course setup`.", numbers=numbers)
     return chosen or BASE_MODEL
 
 
@@ -206,7 +203,7 @@ def datasets() -> str:
     scale = data.scale()
     if absent := _absent(*data.CORE_DATASETS):
         names = ", ".join(absent)
-        raise Caution(_("{names}: missing or damaged. For the full scale, run `course setup`.", names=names))
+        raise Caution("{names}: missing or damaged. For the full scale, run `course setup`.", names=names)
     return _("MNIST and CMRC 2018; lessons run at the {scale} scale", scale=scale)
 
 
@@ -217,7 +214,7 @@ def workspace() -> str:
         f"{folder}{name}{end}" for folder in ("", "zh/") for name in SHADOWED for end in (".py", "/__init__.py")
     ]
     if hiding := [str(root / pattern) for pattern in patterns if (root / pattern).is_file()]:
-        raise Caution(_("{files} hides the library of that name. Rename it.", files=", ".join(hiding)))
+        raise Caution("{files} hides the library of that name. Rename it.", files=", ".join(hiding))
     return str(root) if root.is_dir() else _("`course start` will make {folder}", folder=root)
 
 
@@ -228,7 +225,7 @@ def sandbox() -> str:
     try:
         sandbox_command([])
     except CourseError as error:
-        raise Caution(_("Only teachers need this.\n{fix}", fix=error)) from error
+        raise Caution("Only teachers need this.\n{fix}", fix=error) from error
     return _("`course grade` can use it")
 
 

@@ -25,7 +25,7 @@ def install_paddlenlp() -> str:
         print(_("Installing {package} ...", package=PADDLENLP), flush=True)
         if subprocess.call([sys.executable, "-m", "pip", "install", "--quiet", "--no-deps", PADDLENLP]):
             raise CourseError(
-                _("pip could not install it. Set PIP_INDEX_URL to a mirror near you, and run `course setup` again.")
+                "pip could not install it. Set PIP_INDEX_URL to a mirror near you, and run `course setup` again."
             )
     return _("ready")
 
@@ -35,7 +35,7 @@ def check_model_folder(folder: Path) -> None:
     from course_utils.weights import load_checkpoint
 
     if not load_checkpoint(folder).vocabulary:
-        raise CourseError(_("{folder} has no vocab.txt.", folder=folder))
+        raise CourseError("{folder} has no vocab.txt.", folder=folder)
 
 
 def terms(name: str) -> str:

@@ -27,23 +27,18 @@ def check_system(has_own_mindspore: bool) -> str:
     if platform.system() == "Darwin":
         version = platform.mac_ver()[0]
         if platform.machine() != "arm64":
-            raise CourseError(_("On a Mac the course needs an Apple processor, and a Python built for arm64."))
+            raise CourseError("On a Mac the course needs an Apple processor, and a Python built for arm64.")
         if _is_older(version, OLDEST_MACOS):
-            raise CourseError(_("macOS {version}. Paddle needs 14.5 or newer: update macOS.", version=version))
+            raise CourseError("macOS {version}. Paddle needs 14.5 or newer: update macOS.", version=version)
         return f"macOS {version}, arm64"
     if platform.system() == "Windows":
         if sysconfig.get_platform() != "win-amd64":
-            raise CourseError(_("On Windows the course needs a 64-bit Python for x86-64. Install that one."))
+            raise CourseError("On Windows the course needs a 64-bit Python for x86-64. Install that one.")
         return f"{platform.system()} {platform.release()}, {platform.machine()}"
     library, version = platform.libc_ver()
     found = f"{platform.system()}, {platform.machine()}, {library} {version}".rstrip(", ")
     if not has_own_mindspore and (library != "glibc" or _is_older(version, OLDEST_GLIBC)):
-        raise CourseError(
-            _(
-                "{found}. The frameworks need glibc 2.28. Use Ubuntu 20.04, Debian 10 or newer.",
-                found=found,
-            )
-        )
+        raise CourseError("{found}. The frameworks need glibc 2.28. Use Ubuntu 20.04, Debian 10 or newer.", found=found)
     return found
 
 

@@ -19,7 +19,7 @@ import nbformat
 from course_utils import __version__, files
 from course_utils.errors import CourseError
 from course_utils.files import replacing, write_json
-from course_utils.messages import _
+from course_utils.messages import N_
 from course_utils.study import lessons
 from course_utils.study.notebooks import clear_outputs, parse_notebook, read_notebook
 from course_utils.study.workspace import RECORDS
@@ -74,12 +74,8 @@ def _delivered(record: Path) -> dict[str, list[str]]:
     try:
         stored = json.loads(record.read_bytes())
         if stored["format"] > FORMAT:
-            raise CourseError(
-                _(
-                    "{folder} was made by a newer version of the course. Upgrade, or choose another --workspace.",
-                    folder=record.parents[1],
-                )
-            )
+            message = N_("{folder} was made by a newer version of the course. Upgrade, or choose another --workspace.")
+            raise CourseError(message, folder=record.parents[1])
         return {name: list(versions) for name, versions in stored["files"].items()}
     except (FileNotFoundError, ValueError, KeyError, TypeError, AttributeError):
         return {}  # without a record, every file that differs from ours counts as the learner's
@@ -94,10 +90,10 @@ def _free_place(target: Path, ours: list[str]) -> Path:
 def prepare_workspace(workspace: Path, lang: str) -> Changes:
     """Create a workspace, or update it. No file that the learner has edited or run is changed."""
     if workspace.exists() and not workspace.is_dir():
-        raise CourseError(_("{path} is a file. Choose a folder for the workspace.", path=workspace))
+        raise CourseError("{path} is a file. Choose a folder for the workspace.", path=workspace)
     shipped = lessons.edition_folder().resolve()
     if workspace.resolve() in (shipped, shipped.parent, shipped / lang):
-        raise CourseError(_("{folder} holds the course itself. Choose another --workspace.", folder=workspace))
+        raise CourseError("{folder} holds the course itself. Choose another --workspace.", folder=workspace)
     record = workspace / RECORDS / "workspace.json"
     delivered, changes = _delivered(record), Changes()
     for name, content in _shipped(lang):
