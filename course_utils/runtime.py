@@ -20,6 +20,7 @@ from course_utils.messages import N_, _
 
 HARMLESS_WARNINGS = (  # not a message: the libraries' own words
     "No ccache found",
+    "Non compatible API",
     "Setuptools is replacing distutils",
     "The value of the smallest subnormal",
     "IProgress not found",
