@@ -3,16 +3,16 @@
 from typing import Any
 
 from course_utils.exercises import Exercise, Mistake, Question, right, wrong
-from course_utils.messages import N_
+from course_utils.messages import N_, _
 
 
 def mixing(batches: list[list[int]], count: int) -> dict[str, Any]:
     """What matters about one epoch. After a real shuffle, some batch all but surely spans over half of the range."""
     return {
-        "each number once": sorted(number for batch in batches for number in batch) == list(range(count)),
-        "batches": len(batches),
-        "mixed": any(max(batch) - min(batch) > count / 2 for batch in batches),
-        "moved": batches != sorted(batches),
+        _("each number comes once"): sorted(number for batch in batches for number in batch) == list(range(count)),
+        _("number of batches"): len(batches),
+        _("mixed within a batch"): any(max(batch) - min(batch) > count / 2 for batch in batches),
+        _("the order has changed"): batches != sorted(batches),
     }
 
 
@@ -20,9 +20,11 @@ def faithfulness(batches: list[dict[str, Any]], points: Any, labels: Any) -> dic
     """Whether one epoch's batches hold the samples as they were given."""
     samples = [pair for batch in batches for pair in zip(batch["point"].tolist(), batch["label"].tolist())]
     return {
-        "batch sizes": [len(batch["label"]) for batch in batches],
-        "dtypes": sorted({f"{name}: {column.dtype}" for batch in batches for name, column in batch.items()}),
-        "in order": samples == list(zip(points.tolist(), labels.tolist())),
+        _("sizes of the batches"): [len(batch["label"]) for batch in batches],
+        _("dtypes of the columns"): sorted(
+            {f"{name}: {column.dtype}" for batch in batches for name, column in batch.items()}
+        ),
+        _("the samples are in order"): samples == list(zip(points.tolist(), labels.tolist())),
     }
 
 
@@ -170,8 +172,9 @@ EXERCISES = [
         id="training_batches",
         title=N_("find the bug"),
         prompt=N_(
-            "This should return a dataset of the numbers below `count`, well mixed, in batches of `batch_size`, with "
-            "none lost. It runs, but a network trained on it would learn badly. Print a few batches, and mend it."
+            "This should return a dataset of the numbers below `count`, well mixed, in batches of `batch_size`, "
+            "with none lost. It runs, but a network trained on it would learn badly. Print a few batches, and "
+            "mend it. The check reads two epochs, and reports on each."
         ),
         stub=Mistake(
             N_("Look inside one batch. Is it the samples that were shuffled, or only the batches?"),

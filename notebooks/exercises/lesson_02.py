@@ -174,8 +174,10 @@ EXERCISES = [
         title=N_("a pipeline for text"),
         prompt=N_(
             "`dataset` has one column, of English sentences. `vocab` is a `text.Vocab` of lower-case words and "
-            "`<unk>`. Return a dataset in which each sentence has been put in lower case, cut at its spaces, "
-            "and turned into ids. A word that is not in `vocab` gets the id of `<unk>`."
+            "`<unk>`. Return a dataset in which each sentence has been put in lower case, cut at its spaces, and "
+            "turned into ids. A word that is not in `vocab` gets the id of `<unk>`. A function given directly to "
+            "`map` receives a NumPy array, not a string, so lower the case inside the function that you give to "
+            "`PythonTokenizer`."
         ),
         stub="""
             from mindspore.dataset import text

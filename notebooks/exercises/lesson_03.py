@@ -165,9 +165,10 @@ EXERCISES = [
         id="Tower",
         title=N_("find the bug"),
         prompt=N_(
-            "This cell should pass its input through `depth` separate `Dense` layers. It runs and gives the "
-            "right shape, but training would change nothing. The check lists the shapes of its trainable "
-            "parameters, sets them to known values, and runs it. Mend it."
+            "This cell should pass its input through `depth` separate `Dense` layers. It runs and gives the right"
+            " shape, but training would change nothing. The check lists the shapes of its trainable parameters, "
+            'sets them to known values, and runs it. Mend it. (`activation="relu"` puts a `ReLU` after the layer.'
+            " It is not the bug.)"
         ),
         stub=Mistake(N_("Can a cell see into a plain list?"), "nn.CellList(layers)", "layers"),
         solution="""

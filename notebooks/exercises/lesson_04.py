@@ -3,7 +3,7 @@
 from typing import Any
 
 from course_utils.exercises import Exercise, Mistake, Question, right, wrong
-from course_utils.messages import N_
+from course_utils.messages import N_, _
 
 
 def logits_and_labels(rng: Any, size: int) -> tuple[Any, ...]:
@@ -22,7 +22,7 @@ def extreme_logits() -> list[tuple[Any, ...]]:
 
 def uneven_batches(rng: Any, size: int) -> tuple[Any, ...]:
     """Batches of answers and labels, each of its own length."""
-    return ([tuple(rng.integers(0, 3, (2, rng.integers(1, 6))).tolist()) for _ in range(size)],)
+    return ([tuple(rng.integers(0, 3, (2, rng.integers(1, 6))).tolist()) for batch in range(size)],)
 
 
 EXERCISES = [
@@ -111,8 +111,9 @@ EXERCISES = [
         id="minimise",
         title=N_("gradient descent on any function"),
         prompt=N_(
-            "`function` takes a tensor `w` and returns a loss. Starting from the tensor `w`, take `steps` steps of "
-            "gradient descent with `ms.value_and_grad`, and return the final `w`."
+            "`function` takes a tensor `w` and returns a loss. Starting from the tensor `w`, take `steps` steps "
+            "of gradient descent with `ms.value_and_grad`, and return the final `w`. `w` may hold several "
+            "numbers, so compute with tensors, not with `item()`. The result has the shape of `w`."
         ),
         stub="""
             import mindspore as ms
@@ -216,9 +217,9 @@ EXERCISES = [
         title=N_("write a training loop"),
         prompt=N_(
             "`dataset` gives batches of `(inputs, labels)`, and `optimizer` already holds the parameters of "
-            "`network`. Put the network in training mode, and train it for `epochs` epochs with the "
-            "cross-entropy loss. Return a list with the mean of the batches' losses for each epoch. Leave out "
-            "`jit`."
+            "`network`. Put the network in training mode, and train it for `epochs` epochs with the cross-entropy"
+            " loss. Return a list with the mean of the batches' losses for each epoch. Leave out `jit`. Use one "
+            "iterator for all the epochs."
         ),
         stub="""
             import mindspore as ms
@@ -263,13 +264,25 @@ EXERCISES = [
             from mindspore.dataset import GeneratorDataset
 
 
+            def counted(create_iterator, made):
+                def create(*arguments, **options):
+                    made.append(create_iterator)
+                    return create_iterator(*arguments, **options)
+
+                return create
+
+
             def call(train_epochs, inputs, labels, epochs):
                 samples = list(zip(np.float32(inputs), np.int32(labels)))
                 dataset = GeneratorDataset(samples, ["inputs", "labels"], shuffle=False).batch(2)
+                made = []
+                dataset.create_tuple_iterator = counted(dataset.create_tuple_iterator, made)
+                dataset.create_dict_iterator = counted(dataset.create_dict_iterator, made)
                 network = nn.Dense(2, 3, weight_init="zeros", bias_init="zeros")
                 losses = train_epochs(network, dataset, nn.SGD(network.trainable_params(), 0.5), epochs)
-                return {"losses": losses, "weight": network.weight.asnumpy(), "training": network.training}
+                return {"losses": losses, "weight": network.weight.asnumpy(), "training": network.training}, len(made)
         """,
+        judge_by=lambda result, *arguments: {**result[0], _("one iterator for all the epochs"): result[1] == 1},
         inputs=lambda rng, size: (rng.normal(size=(2 * size, 2)).round(1), rng.integers(0, 3, 2 * size), size),
         sizes=(3,),
         edge_cases=[([[1.0, 0.0], [0.0, 1.0], [1.0, 1.0], [2.0, 0.0]], [0, 1, 2, 0], 2)],
@@ -290,6 +303,13 @@ EXERCISES = [
             ),
             Mistake(
                 N_("A new network is in evaluation mode. Call `set_train(True)`."), "network.set_train(True)", "pass"
+            ),
+            Mistake(
+                N_(
+                    "With a fixed seed, a new iterator in each epoch repeats the same order. Make one, before the loop."
+                ),
+                "in batches:",
+                "in dataset.create_tuple_iterator(num_epochs=1):",
             ),
         ],
     ),

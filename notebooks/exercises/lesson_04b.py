@@ -207,10 +207,10 @@ EXERCISES = [
         id="train_and_test",
         title=N_("train with Model"),
         prompt=N_(
-            "Use `Model` to train `network` on `train_set` for `epochs` epochs, with the cross-entropy loss and"
-            " `nn.SGD` at a learning rate of 0.5. Save one checkpoint at the end of each epoch into `folder`, a"
-            " string. Return the accuracy on `test_set`, as a number. Both datasets are already in batches, and"
-            " `epochs` is at most 3."
+            "Use `Model` to train `network` on `train_set` for `epochs` epochs, with the cross-entropy loss and "
+            "`nn.SGD` at a learning rate of 0.5. Save one checkpoint at the end of each epoch into `folder`, a "
+            "string. Return the accuracy on `test_set`, as a number. Both datasets are already in batches, and "
+            "`epochs` is at most 3. Keep every checkpoint: `keep_checkpoint_max` must be at least `epochs`."
         ),
         stub="""
             from mindspore import nn
@@ -261,7 +261,7 @@ EXERCISES = [
         """,
         inputs=two_sets,
         sizes=(3,),
-        edge_cases=[([([1.0, 0.0], 0), ([0.0, 1.0], 1)] * 3, [([2.0, 0.0], 0), ([0.0, 2.0], 0)], 2)],
+        edge_cases=[([([1.0, 0.0], 0), ([0.0, 1.0], 1)] * 3, [([2.0, 0.0], 0), ([0.0, 2.0], 0)], 3)],
         tolerance=1e-4,
         hint=N_(
             'Give `Model` the argument `metrics={"accuracy"}`, pass a `ModelCheckpoint` to `train` in '
@@ -273,6 +273,11 @@ EXERCISES = [
                 N_("Nothing was saved. Pass the `ModelCheckpoint` to `train`, in `callbacks`."),
                 ", callbacks=[saver]",
                 "",
+            ),
+            Mistake(
+                N_("Old checkpoints were deleted. `keep_checkpoint_max` must be at least the number of epochs."),
+                "=len(train_set)",
+                "=len(train_set), keep_checkpoint_max=2",
             ),
             Mistake(N_("That is the accuracy on the training set."), "eval(test_set)", "eval(train_set)"),
         ],
