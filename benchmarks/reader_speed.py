@@ -79,7 +79,7 @@ def transformers_recipe(count: int) -> float:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--questions", type=int, default=24)
-    parser.add_argument("--torch-python", help="a Python that has torch, transformers and beautifulsoup4")
+    parser.add_argument("--torch-python", help="a Python that has torch, transformers and chardet")
     args = parser.parse_args()
     ours = measure(course, args.questions)
     print(f"the course: {ours:.2f} questions/s")

@@ -8,20 +8,18 @@ from unittest import mock
 
 from harness import measure, run
 
-from course_utils import data, qa, runtime, weights
+from course_utils import data, qa, runtime, training, weights
 
 
 def tokens_per_second(tuned: bool, steps: int) -> float:
     """The same 12-layer LoRA model, optimizer and batches. Untuned, Paddle keeps all its own settings."""
     with mock.patch.object(runtime, "_tune", runtime._tune if tuned else lambda: None):
-        from course_utils import with_paddle
+        from course_utils.with_paddle.trainer import Trainer
 
     checkpoint, recipe = weights.load_checkpoint().with_match_types().with_head(), qa.Recipe(qa.Reading(144))
     examples = data.draw(data.load_examples("cmrc2018:train"), 8 * (steps + 1))
     features = qa.make_features(examples, qa.Tokenizer(checkpoint.vocabulary), recipe.reading)
-    model = with_paddle.build_model(checkpoint)
-    with_paddle.add_lora(model)
-    trainer = with_paddle.Trainer(model, recipe)
+    trainer = Trainer(training.Job(checkpoint, weights.LORA_SCALE, features, recipe, folder=None))  # nothing is saved
     trainer.step(features[:8], 0, steps + 1)
     began = time.perf_counter()
     for step in range(1, steps + 1):

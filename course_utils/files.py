@@ -16,8 +16,8 @@ from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import Any, Union
 
-from course_utils.errors import CourseError, DiskError
-from course_utils.messages import _
+from course_utils.errors import REASONS, CourseError, DiskError
+from course_utils.messages import N_, _
 
 PathLike = Union[str, "os.PathLike[str]"]
 MAX_FILE_BYTES = 500 * 2**20
@@ -42,12 +42,10 @@ def bundled(name: str) -> Path:
 def check_input(path: PathLike, limit: int = MAX_FILE_BYTES) -> Path:
     """The path of a user's file, once it is known to exist and to be of a size that we take."""
     file = Path(path).expanduser()
+    if file.is_dir():
+        raise CourseError("{file} is a folder, not a file.", file=file)
     if not file.is_file():
-        raise CourseError(
-            _("{file} is a folder, not a file.", file=file)
-            if file.is_dir()
-            else _("There is no file {file}.", file=file)
-        )
+        raise CourseError("There is no file {file}.", file=file)
     if file.stat().st_size > limit:
         raise CourseError("{file} is larger than the limit of {limit} MB. Split it.", file=file, limit=limit // 2**20)
     return file
@@ -78,12 +76,8 @@ def writing(place: PathLike) -> Iterator[None]:
     except OSError as error:
         if _means_full(error):
             raise _full(place) from None
-        message = _(
-            "Can't write {place}: {reason}. Choose another place, or close the program that has it open.",
-            place=place,
-            reason=error.strerror,
-        )
-        raise DiskError(message) from None
+        message = N_("Can't write {place}: {reason}. Choose another place, or close the program that has it open.")
+        raise DiskError(message, place=place, reason=_(REASONS.get(error.errno or 0) or str(error.strerror))) from None
 
 
 @contextmanager
@@ -160,14 +154,18 @@ def read_text(path: PathLike, limit: int = MAX_FILE_BYTES, keep_line_ends: bool 
     return text if keep_line_ends else text.replace("\r\n", "\n").replace("\r", "\n")
 
 
+def not_json(file: PathLike, line: int, column: int) -> CourseError:
+    """The error for a place where JSON can't be parsed."""
+    message = N_("{file}, line {line}: not valid JSON. Check the commas, quotes and brackets up to character {column}.")
+    return CourseError(message, file=file, line=line, column=column)
+
+
 def read_json(path: PathLike) -> Any:
-    """A JSON file's content. A syntax error is reported with its line."""
+    """A JSON file's content."""
     try:
         return json.loads(read_text(path))
     except json.JSONDecodeError as error:
-        raise CourseError(
-            "{path}, line {lineno}: not valid JSON ({reason}).", path=path, lineno=error.lineno, reason=error.msg
-        ) from None
+        raise not_json(path, error.lineno, error.colno) from None
 
 
 @contextmanager
@@ -197,10 +195,15 @@ def json_bytes(content: Any) -> bytes:
     return (json.dumps(content, ensure_ascii=False, indent=2) + "\n").encode("utf-8")
 
 
+def write_file(path: PathLike, content: bytes) -> None:
+    """Write a file, all or nothing."""
+    with replacing(path) as scratch:
+        scratch.write_bytes(content)
+
+
 def write_json(path: PathLike, content: Any) -> None:
     """Write readable UTF-8 JSON, all or nothing."""
-    with replacing(path) as scratch:
-        scratch.write_bytes(json_bytes(content))
+    write_file(path, json_bytes(content))
 
 
 def checksum(path: PathLike, algorithm: str = "sha256") -> str:

@@ -11,7 +11,7 @@ from course_utils.authoring import catalogue, diagrams, editions, pages
 from course_utils.cli import dispatch
 from course_utils.cli.outputs import OutputFolder
 from course_utils.errors import CourseError
-from course_utils.files import replacing
+from course_utils.files import write_file
 from course_utils.messages import CATALOGUE, LANGUAGES, _
 from course_utils.study import lessons
 from course_utils.study.notebooks import read_notebook, write_notebook
@@ -25,8 +25,7 @@ def _refresh(file: Path) -> bool:
     catalogue.update(po, editions.english_texts(file, catalogue.read(po)))
     write_notebook(editions.chinese_file(file), editions.build_chinese(file))
     for picture, svg in diagrams.pictures(number, catalogue.read(po)).items():
-        with replacing(picture) as scratch:
-            scratch.write_bytes(svg.encode())
+        write_file(picture, svg.encode())
     faults = list(editions.faults(file))
     print(file.name, *faults, sep="\n  ")
     return bool(faults)
@@ -80,15 +79,14 @@ def build_parser() -> argparse.ArgumentParser:
     )
     commands = parser.add_subparsers(title=_("commands"), metavar="COMMAND", required=True)
 
-    def add(name: str, run: Any, text: str) -> argparse.ArgumentParser:
-        command = commands.add_parser(name, help=text)
+    def add(name: str, run: Any, text: str, **options: Any) -> argparse.ArgumentParser:
+        command = commands.add_parser(name, help=text, **options)
         command.set_defaults(run=run)
         return command
 
     summary = _("refill the exercise sections, draw the diagrams, and make the Chinese edition from its PO files")
-    command = commands.add_parser("editions", aliases=["exercises"], help=summary)
+    command = add("editions", refresh, summary, aliases=["exercises"])
     command.add_argument("numbers", metavar="NN", nargs="*", help=_("lesson numbers (default: all)"))
-    command.set_defaults(run=refresh)
     add("messages", messages, _("bring the message catalogue up to date, and list what it lacks"))
     command = commands.add_parser("pages", help=_("check the manual's Chinese pages against their English"))
     command.add_argument("revised", metavar="PAGE", nargs="*", type=Path, help=_("a page whose Chinese you revised"))

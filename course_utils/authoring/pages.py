@@ -17,7 +17,7 @@ from urllib.parse import unquote, urlsplit
 import mistune
 
 from course_utils.errors import CourseError
-from course_utils.files import replacing
+from course_utils.files import write_file
 from course_utils.messages import _
 
 PATTERNS = ("README.md", "data/**/README.md", "docs/*.md")
@@ -117,8 +117,7 @@ def renew(checkout: Path, page: Path) -> None:
         chinese = chinese_file(english)
         if page.resolve() in (english.resolve(), chinese.resolve()):
             text = ANY_STAMP.sub("", chinese.read_text(encoding="utf-8")).rstrip()
-            with replacing(chinese) as scratch:
-                scratch.write_bytes(f"{text}\n\n{_stamp(english)}\n".encode())
+            write_file(chinese, f"{text}\n\n{_stamp(english)}\n".encode())
             return
     raise CourseError("{page} is not a page of the manual that has two editions.", page=page)
 

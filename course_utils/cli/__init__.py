@@ -10,7 +10,7 @@ from collections.abc import Sequence
 
 from course_utils import __version__, runtime
 from course_utils.cli import environment, lessons, migration, reading, study, teaching, training, wording
-from course_utils.errors import CourseError
+from course_utils.errors import CourseError, explain
 from course_utils.messages import _
 
 MODULES = (environment, lessons, reading, training, migration, study, teaching)
@@ -56,5 +56,5 @@ def dispatch(parser: argparse.ArgumentParser, argv: Sequence[str] | None = None)
         if isinstance(error, KeyboardInterrupt):
             print(_("course: interrupted"), file=sys.stderr)
             return 130
-        print(f"course: {wording.explain(error)}", file=sys.stderr)  # not a message
+        print(f"course: {explain(error)}", file=sys.stderr)  # not a message
         return 1

@@ -13,7 +13,7 @@ from course_utils.messages import N_, _
 TOLERANCE_HELP = N_("the difference allowed in a layer, as a share of its largest value (default: 1e-5)")
 
 
-def share(text: str) -> float:
+def tolerance(text: str) -> float:
     """An argparse type for tolerances. At 0.1 the limit on the outputs is as large as the outputs themselves."""
     if not 0 < float(text) < 0.1:
         raise argparse.ArgumentTypeError(_("{text!r} is not above 0 and below 0.1", text=text))
@@ -32,7 +32,7 @@ def register(commands: Any) -> None:
     parser.add_argument(
         "--task", choices=("bare", "classification", "qa"), help=_("stop unless the model has this task")
     )
-    parser.add_argument("--tolerance", type=share, metavar="X", help=_(TOLERANCE_HELP))
+    parser.add_argument("--tolerance", type=tolerance, metavar="X", help=_(TOLERANCE_HELP))
     parser.set_defaults(run=migrate)
 
     parser = commands.add_parser("verify", help=_("repeat a migrated model's proof on this device; needs no Paddle"))
@@ -40,7 +40,7 @@ def register(commands: Any) -> None:
     parser.add_argument(
         "--mindir", action="store_true", help=_("run the MindIR graph too; only from a source you trust")
     )
-    parser.add_argument("--tolerance", type=share, metavar="X", help=_(TOLERANCE_HELP))
+    parser.add_argument("--tolerance", type=tolerance, metavar="X", help=_(TOLERANCE_HELP))
     parser.add_argument("--json", action="store_true", help=_("print every check as JSON"))
     parser.set_defaults(run=verify)
 

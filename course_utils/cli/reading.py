@@ -19,7 +19,7 @@ def register(commands: Any) -> None:
     """Add the two commands."""
     parser = commands.add_parser("ask", help=_("answer a question from a text file"))
     parser.add_argument("file", metavar="FILE", help=_("a text file in UTF-8, GBK or UTF-16"))
-    parser.add_argument("question", metavar="QUESTION")
+    parser.add_argument("question", metavar="QUESTION", help=_("in quotes, if it has spaces"))
     parser.add_argument("--reader", metavar="DIR", help=_(READER_HELP))
     parser.add_argument("--json", action="store_true", help=_("print JSON"))
     parser.set_defaults(run=ask)

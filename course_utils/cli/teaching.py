@@ -48,9 +48,8 @@ def grade(args: argparse.Namespace) -> None:
     from course_utils.cli.grading.submissions import read_submissions
     from course_utils.exercises.definitions import BUILT_IN
 
-    folder, out, own = (
-        Path(text).expanduser().resolve() for text in (args.folder, args.out, args.exercises or BUILT_IN)
-    )
+    folder, out = Path(args.folder).expanduser().resolve(), Path(args.out).expanduser().resolve()
+    own = Path(args.exercises or BUILT_IN).expanduser().resolve()
     outputs, sheets = Outputs.beside(out), _sheets(own)
     sandbox = [] if args.no_sandbox else sandbox_command([folder, own, out.parent])
     submissions = read_submissions(folder, leave_out=[own, *vars(outputs).values()])

@@ -116,12 +116,4 @@ def train(args: argparse.Namespace) -> None:
                 print(f"step {done}/{steps} loss {loss:.6f}", flush=True)  # not a message: scripts read it
 
         run = train_reader(examples, args.out, recipe, start, report).history[-1]
-    print(
-        _(
-            "The reader is in {out}: {steps:,} steps, {tokens:,} tokens, {seconds:,} s.",
-            out=args.out,
-            steps=run["steps"],
-            tokens=run["tokens"],
-            seconds=run["seconds"],
-        )
-    )
+    print(_("The reader is in {out}: {steps:,} steps, {tokens:,} tokens, {seconds:,} s.", out=args.out, **run))

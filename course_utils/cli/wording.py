@@ -1,9 +1,8 @@
-"""The words that argparse and the operating system put before the user, in the user's language."""
+"""The words that argparse puts before the user, in the user's language."""
 
 from __future__ import annotations
 
 import argparse
-import errno
 import unicodedata
 from collections.abc import Sequence
 from typing import Any
@@ -28,19 +27,6 @@ ARGPARSE_MESSAGES = (
     N_("invalid %(type)s value: %(value)r"),
     N_("invalid choice: %(value)r (choose from %(choices)s)"),
 )
-REASONS = {
-    errno.ENOENT: N_("No such file or directory"),
-    errno.EACCES: N_("Permission denied, or the file is open in another program"),
-    errno.EPERM: N_("Operation not permitted"),
-    errno.EEXIST: N_("File exists"),
-    errno.EISDIR: N_("Is a directory"),
-    errno.ENOTDIR: N_("Not a directory"),
-    errno.ENOTEMPTY: N_("Directory not empty"),
-    errno.ENOSPC: N_("No space left on device"),
-    errno.EROFS: N_("Read-only file system"),
-    errno.ENAMETOOLONG: N_("File name too long"),
-    errno.EINVAL: N_("Invalid argument"),
-}
 FILLER = "\0"
 
 
@@ -95,12 +81,3 @@ def choose_language(argv: Sequence[str] | None) -> None:
     lang = parser.parse_known_args(argv)[0].lang
     if lang in LANGUAGES:  # the real parser refuses any other
         set_language(lang)
-
-
-def explain(error: BaseException) -> str:
-    """An error's message, with the system's common reasons translated."""
-    if not isinstance(error, OSError) or error.errno not in REASONS:
-        return str(error)
-    reason = _(REASONS[error.errno])
-    files = [str(file) for file in (error.filename, error.filename2) if file]
-    return _("{reason}: {file}", reason=reason, file=" → ".join(files)) if files else reason

@@ -92,18 +92,13 @@ def _match(rows: list[Row], columns: Columns, choices: Mapping[str, str], source
             message = N_("{where}: two columns are called {header!r}. Rename or remove one.")
             raise CourseError(message, where=rows[0].where, header=fitting[0])
         if len(fitting) > 1:
+            message = N_('{where}: each of {headers} could be the column `{name}`. Choose one, as in "{example}".')
             example = f"{source}#{name}={fitting[-1]}"
-            message = _(
-                '{where}: each of {headers} could be the column `{name}`. Choose one, as in "{example}".',
-                where=rows[0].where,
-                headers=", ".join(fitting),
-                name=name,
-                example=example,
-            )
+            advice = [_(message, where=rows[0].where, headers=", ".join(fitting), name=name, example=example)]
             if name == "text":
                 example = f"{source}#text={fitting[0]}#pair={fitting[1]}"
-                message += " " + _('For a pair of texts, write "{example}".', example=example)
-            raise CourseError(message)
+                advice.append(_('For a pair of texts, write "{example}".', example=example))
+            raise CourseError(" ".join(advice))
         if fitting:
             found[name] = fitting[0]
     return found
@@ -132,12 +127,8 @@ def _read_rows(file: Path, columns: Columns, choices: Mapping[str, str]) -> tupl
 def _no_header(file: Path, columns: Columns, choices: Mapping[str, str]) -> CourseError:
     wanted = [choices.get(name) or " / ".join(columns.headers[name][:2]) for name in columns.required]
     example = "".join(_("#{name}=HEADER", name=name) for name in columns.required)
-    return CourseError(
-        '{file}: found no header row with the columns {wanted}. Name your own, as in "{file}{choices}".',
-        file=file,
-        wanted=", ".join(wanted),
-        choices=example,
-    )
+    message = N_('{file}: found no header row with the columns {wanted}. Name your own, as in "{file}{choices}".')
+    return CourseError(message, file=file, wanted=", ".join(wanted), choices=example)
 
 
 def read_table(source: PathLike, columns: Columns, limit: int = MAX_FILE_BYTES) -> Table:

@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING
 from course_utils.data.scales import scale
 from course_utils.data.transfer import cached
 from course_utils.errors import CourseError
-from course_utils.files import cache_folder, replacing
+from course_utils.files import cache_folder, write_file
 from course_utils.messages import _
 from course_utils.paths import readable
 
@@ -76,7 +76,6 @@ def digits_folder() -> Path:
     with FileLock(folder.with_suffix(".lock")):
         if not all(file.is_file() and file.stat().st_size == length for file, length in expected.items()):
             for name, content in contents():
-                with replacing(folder / name) as scratch:
-                    scratch.write_bytes(content)
+                write_file(folder / name, content)
     print(_("Data: {title}, {train:,} training and {test:,} test digits", title=title, train=train, test=test))
     return readable(folder)

@@ -118,12 +118,6 @@ def _joined(labels: list[Example]) -> Example:
     return replace(labels[0], answers=tuple(text for label in labels for text in label.answers))
 
 
-def _unlabelled(row: Row, name: str) -> Example:
-    """A row's question, without its answers."""
-    impossible = cell_text(row.cells.get("unanswerable")).strip().casefold() in TRUE
-    return Example(name, _text(row, "context"), _text(row, "question").strip(), unanswerable=impossible)
-
-
 def _examples(rows: list[Row], respell: bool, unit: str | None) -> tuple[list[Example], dict[str, list[str]]]:
     """The questions, and the ids of those that were left out, by the reason."""
     labels: dict[str, list[Example]] = {}  # by id, since each labeller of a question has a row
@@ -135,8 +129,9 @@ def _examples(rows: list[Row], respell: bool, unit: str | None) -> tuple[list[Ex
         if not respell and row.cells.get("question") == "":  # published sets have a few, as CMRC 2018's trial split
             left_out[EMPTY_QUESTION].append(name)
             continue
-        bare = _unlabelled(row, name)
-        claims = [] if bare.unanswerable else read_claims(row, unit)
+        impossible = cell_text(row.cells.get("unanswerable")).strip().casefold() in TRUE
+        bare = Example(name, _text(row, "context"), _text(row, "question").strip(), unanswerable=impossible)
+        claims = [] if impossible else read_claims(row, unit)
         if not claims and not is_test_set and lists_no_answer(row):
             bare = replace(bare, unanswerable=True)
         placed = [label for claim in claims if (label := _placed(bare, claim, str(row.cells["context"]), respell))]

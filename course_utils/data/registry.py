@@ -10,9 +10,15 @@ from pathlib import Path
 
 from course_utils.errors import CourseError
 from course_utils.files import bundled, cache_folder, checksum
+from course_utils.messages import N_
 
 BASE_MODEL = "bert-base-chinese"
 CORE_DATASETS = ("mnist", "cmrc2018")
+RESTRICTIONS = (  # the registry's terms that are not a licence's name, listed here for the catalogue
+    N_("non-commercial use only; do not pass it on"),
+    N_("licence unknown; do not pass it on"),
+    N_("restricted by its authors; do not pass it on"),
+)
 
 
 @dataclass(frozen=True)
@@ -39,9 +45,7 @@ class Resource:
     terms: str
     files: tuple[RemoteFile, ...]
     task: str = ""
-    splits: dict[str, str] = field(
-        default_factory=dict
-    )  # split name -> file, relative to `folder` or inside its archive
+    splits: dict[str, str] = field(default_factory=dict)  # each split's file, in `folder` or inside its archive
     labels: Sequence[str] = ()  # what labels 0, 1 and so on mean
     hub: str = ""
 

@@ -21,6 +21,24 @@ def _patience() -> float:
     return min(longest, 3600)
 
 
+def why_failed(error: Exception) -> str:
+    """What went wrong in `resume`, in the user's words. A certificate's fault keeps the library's, which name it."""
+    import requests
+    import urllib3
+
+    if isinstance(error, requests.HTTPError):
+        return _("the host answered with error {code}", code=error.response.status_code)
+    if isinstance(error, (requests.Timeout, urllib3.exceptions.TimeoutError)):
+        return _("the connection timed out")
+    if isinstance(error, urllib3.exceptions.ProtocolError):
+        return _("the transfer broke off")
+    if isinstance(error, requests.exceptions.ProxyError):
+        return _("the proxy can't be used. Check your proxy settings")
+    if isinstance(error, requests.ConnectionError) and not isinstance(error, requests.exceptions.SSLError):
+        return _("the host can't be reached")
+    return str(error).rpartition("Caused by ")[2][:160]  # not a message: urllib3's
+
+
 def resume(url: str, partial: Path, least_bytes: int) -> None:
     """Complete `partial`, or raise. A host is left when a spell of patience brings fewer than `least_bytes`."""
     import requests

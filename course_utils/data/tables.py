@@ -15,7 +15,7 @@ from typing import Any
 from course_utils.data.layouts import flat_rows, top_items
 from course_utils.data.workbooks import check_unpacked, read_sheets
 from course_utils.errors import CourseError
-from course_utils.files import MAX_FILE_BYTES, read_text
+from course_utils.files import MAX_FILE_BYTES, not_json, read_text
 from course_utils.messages import N_, _
 
 HEADER_WITHIN = 30
@@ -63,9 +63,7 @@ def _json_items(file: Path) -> Iterator[tuple[str, Any]]:
         content = json.loads(text)
     except json.JSONDecodeError as error:
         if error.msg != "Extra data" and file.suffix.lower() == ".json":  # not a message
-            raise CourseError(
-                "{file}, line {number}: not valid JSON ({reason}).", file=file, number=error.lineno, reason=error.msg
-            ) from None
+            raise not_json(file, error.lineno, error.colno) from None
     else:
         for number, item in enumerate(top_items(content), 1):
             yield _("{file}, item {number}", file=file, number=number), item
@@ -75,9 +73,7 @@ def _json_items(file: Path) -> Iterator[tuple[str, Any]]:
             if line.strip():
                 yield _("{file}, line {number}", file=file, number=number), json.loads(line.lstrip("\ufeff"))
         except json.JSONDecodeError as error:
-            raise CourseError(
-                "{file}, line {number}: not valid JSON ({reason}).", file=file, number=number, reason=error.msg
-            ) from None
+            raise not_json(file, number, error.colno) from None
 
 
 def json_rows(file: Path) -> list[Row]:
@@ -149,11 +145,11 @@ def _split(text: str, file: Path, delimiter: str, spaced: bool) -> list[list[str
     unquoted = [line.split("\t") for line in re.split("\r?\n", text)] if delimiter == "\t" else []
     try:
         lines.extend(csv.reader(io.StringIO(text), delimiter=delimiter, skipinitialspace=spaced, strict=True))
-    except csv.Error as error:
+    except csv.Error:
         if unquoted:
             return unquoted
-        message = N_('{file}, row {number}: a " is not closed or not doubled ({error}).')
-        raise CourseError(message, file=file, number=len(lines) + 1, error=error) from None
+        message = N_('{file}, row {number}: a " is not closed or not doubled.')
+        raise CourseError(message, file=file, number=len(lines) + 1) from None
     # If no quote is doubled and every line is a whole row, a cell of several lines is rows between two stray quotes.
     whole_rows = '""' not in text and len({len(line) for line in unquoted if line != [""]}) == 1
     return unquoted if whole_rows and any("\n" in cell for line in lines for cell in line) else lines

@@ -10,9 +10,9 @@ from pathlib import Path
 from urllib.parse import quote
 
 from course_utils.data.registry import RemoteFile, Resource, resource
-from course_utils.data.resuming import resume
+from course_utils.data.resuming import resume, why_failed
 from course_utils.errors import CourseError, DiskError
-from course_utils.files import PathLike, check_writable, replacing
+from course_utils.files import PathLike, check_writable, replacing, write_file
 from course_utils.messages import N_, _
 
 BRISK_BYTES = 2**20  # a host that brings less in ten seconds gives way to the next one
@@ -54,7 +54,7 @@ def _download(urls: list[str], file: RemoteFile, target: Path) -> dict[str, str]
         except DiskError:
             raise
         except Exception as error:  # requests and urllib3 each have a family of errors
-            reasons[url] = str(error).rpartition("Caused by ")[2][:160]  # not a message: urllib3's
+            reasons[url] = why_failed(error)
             if partial.stat().st_size >= held + USEFUL_BYTES:
                 waiting.append(url)
             continue
@@ -151,6 +151,5 @@ def split_file(name: str, split: str) -> Path:
         # Only the registry names what is written, so a "../" or a link in the archive leads nowhere.
         content = _member(folder / item.files[0].name, wanted)
         if not (folder / wanted).is_file() or (folder / wanted).read_bytes() != content:
-            with replacing(folder / wanted) as scratch:
-                scratch.write_bytes(content)
+            write_file(folder / wanted, content)
     return folder / wanted

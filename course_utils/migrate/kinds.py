@@ -133,12 +133,8 @@ def describe(settings: Settings) -> list[str]:
     sentences = []
     for key, (theirs, ours) in settings.items():
         if theirs != ours:
-            sentence = _(
-                "The {setting} is {theirs} in Paddle and {ours} in MindSpore. {advice}",
-                setting=_(SETTING_NAMES[key]) if key in SETTING_NAMES else key,
-                theirs=theirs,
-                ours=ours,
-                advice=_(ADVICE.get(key, "")),
-            )
-            sentences.append(sentence.strip())
+            setting = _(SETTING_NAMES[key]) if key in SETTING_NAMES else key
+            advice = _(ADVICE.get(key, ""))
+            message = N_("The {setting} is {theirs} in Paddle and {ours} in MindSpore. {advice}")
+            sentences.append(_(message, setting=setting, theirs=theirs, ours=ours, advice=advice).strip())
     return sentences

@@ -11,7 +11,7 @@ import numpy as np
 import paddle
 
 from course_utils.errors import CourseError
-from course_utils.messages import _
+from course_utils.messages import N_, _
 from course_utils.migrate.kinds import RENAMED, kind_of, to_mindspore_layout
 
 
@@ -111,14 +111,8 @@ def _pair_weights(pairs: dict[str, Pair], sources: dict[str, Any], targets: dict
         if shape == tuple(weight.target.shape):
             pair.weights.append(weight)
         else:
-            pair.problems.append(
-                _(
-                    "{name} needs the shape {needed} in MindSpore, which has {actual}.",
-                    name=name,
-                    needed=shape,
-                    actual=weight.target.shape,
-                )
-            )
+            message = N_("{name} needs the shape {needed} in MindSpore, which has {actual}.")
+            pair.problems.append(_(message, name=name, needed=shape, actual=weight.target.shape))
 
 
 def pair_layers(

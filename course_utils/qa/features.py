@@ -50,12 +50,10 @@ def make_features(
             continue
         question, passage, span = tokenizer(example.question), tokenize(example.context), (example.start, example.end)
         with naming(example):
+            windows = make_windows(tokenizer, question, passage, reading, keep=None if example.unanswerable else span)
             if example.unanswerable:
-                features += [
-                    Feature(window, *NO_ANSWER) for window in make_windows(tokenizer, question, passage, reading)
-                ]
+                features += [Feature(window, *NO_ANSWER) for window in windows]
                 continue
-            windows = make_windows(tokenizer, question, passage, reading, keep=span)
             features += [Feature(window, *window.label(*span)) for window in windows]
             if reading.packed and rng.random() < unanswerable:
                 other = tokenize(rng.choice(examples).context) if rng.random() < 0.5 else passage

@@ -98,7 +98,15 @@ class Reader:
             with naming(example):
                 question, passage = self.tokenizer(example.question), tokenize(example.context)
                 groups.append(make_windows(self.tokenizer, question, passage, self.reading))
-        return self._answers(groups, progress)
+
+        # Longest first, so that a batch needs almost no padding.
+        queue = sorted(((i, w) for i, group in enumerate(groups) for w in group), key=lambda item: -len(item[1]))
+        found = self._spans(window for _owner, window in queue)
+        spans: list[list[Span]] = [[] for _unused in groups]
+        for at, span in enumerate(tqdm(found, _("Reading"), len(queue), unit=_("window"), disable=not progress)):
+            owner = queue[at][0]
+            spans[owner].append(span)
+        return [self._answer(group[0].passage.text, candidates) for group, candidates in zip(groups, spans)]
 
     def predict(self, examples: Sequence[Example], progress: bool = False) -> dict[str, str]:
         """`{id: answer}`, the form that scorers take. If any question is unanswerable, doubtful answers are empty."""
@@ -122,13 +130,3 @@ class Reader:
         start, end, score = best.start, best.end, best.probability
         around = _sentence(document, start, end)
         return Answer(document[start:end], start, end, score, score < self.doubt_below, *around)
-
-    def _answers(self, groups: list[list[Window]], progress: bool) -> list[Answer]:
-        # Longest first, so that a batch needs almost no padding.
-        queue = sorted(((i, w) for i, group in enumerate(groups) for w in group), key=lambda item: -len(item[1]))
-        found = self._spans(window for _owner, window in queue)
-        spans: list[list[Span]] = [[] for _unused in groups]
-        for at, span in enumerate(tqdm(found, _("Reading"), len(queue), unit=_("window"), disable=not progress)):
-            owner = queue[at][0]
-            spans[owner].append(span)
-        return [self._answer(group[0].passage.text, candidates) for group, candidates in zip(groups, spans)]

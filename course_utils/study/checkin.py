@@ -18,7 +18,7 @@ import mistune
 from course_utils import __version__, runtime
 from course_utils.errors import CourseError
 from course_utils.files import replacing
-from course_utils.messages import _, language
+from course_utils.messages import N_, _, language
 from course_utils.study.notebooks import learner_notes, read_notebook
 from course_utils.study.plan import Day
 from course_utils.study.privacy import scrub
@@ -27,6 +27,7 @@ from course_utils.study.standing import Standing, own_results, tally
 
 MAX_LINES, MAX_WIDTH = 30, 400
 CARD = {"figures": 4, "lines": 20, "notes": 480}  # what fits on one page, shared among the day's lessons
+FOOTER = N_("A camp-style check-in, made by `course checkin`. It is no official camp's format.")
 
 
 @dataclass(frozen=True)
@@ -113,10 +114,6 @@ def gather(workspace: Path, progress: Progress, chosen: Sequence[Standing], day:
     return CheckIn(title, facts, sections)
 
 
-def _footer() -> str:
-    return _("A camp-style check-in, made by `course checkin`. It is no official camp's format.")
-
-
 def _literal(text: str) -> str:
     """One line of text, which Markdown will show as it is."""
     return re.sub(r"([\\`*_\[\]$~])", r"\\\1", " ".join(text.split())).replace("&", "&amp;").replace("<", "&lt;")
@@ -135,7 +132,7 @@ def post(checkin: CheckIn) -> str:
         blocks += [section.score, "\n".join(marks)]
         if section.notes:
             blocks += [_("### My notes"), section.notes]
-    return "\n\n".join(filter(None, [*blocks, "---", _footer()])) + "\n"
+    return "\n\n".join(filter(None, [*blocks, "---", _(FOOTER)])) + "\n"
 
 
 def card(checkin: CheckIn) -> str:
@@ -145,7 +142,7 @@ def card(checkin: CheckIn) -> str:
     environment.filters["markdown"] = mistune.create_markdown(escape=True, hard_wrap=True)
     share = {what: max(amount // len(checkin.sections), 1) for what, amount in CARD.items()}
     template = environment.get_template("card.html")
-    return template.render(checkin=checkin, share=share, lang=language(), notes=_("My notes"), footer=_footer())
+    return template.render(checkin=checkin, share=share, lang=language(), notes=_("My notes"), footer=_(FOOTER))
 
 
 def save(checkin: CheckIn, workspace: Path, stem: str) -> Path:

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from course_utils.errors import CourseError
-from course_utils.files import read_text, replacing
+from course_utils.files import read_text, write_file
 from course_utils.messages import LANGUAGES, N_, translate
 
 RESULT_TAG, NOTES_TAG = "result", "notes"
@@ -52,8 +52,7 @@ def notebook_bytes(notebook: Any) -> bytes:
 
 def write_notebook(file: Path, notebook: Any) -> None:
     """Write a notebook, all or nothing."""
-    with replacing(file) as scratch:
-        scratch.write_bytes(notebook_bytes(notebook))
+    write_file(file, notebook_bytes(notebook))
 
 
 def clear_outputs(notebook: Any) -> Any:

@@ -23,6 +23,7 @@ from course_utils.files import (
     checksum,
     read_json,
     replacing,
+    write_file,
     write_json,
 )
 from course_utils.messages import N_
@@ -184,8 +185,7 @@ class SavedReader:
 
     def save(self, folder: Path) -> None:
         """Write the card last: a folder that has one is complete."""
-        with replacing(folder / ADAPTER) as scratch:
-            scratch.write_bytes(save(self.adapter))
+        write_file(folder / ADAPTER, save(self.adapter))
         card = {name: value for name, value in asdict(self).items() if name != "adapter"}
         write_json(folder / CARD, {"format": FORMAT, **card})
 

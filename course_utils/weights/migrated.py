@@ -47,8 +47,8 @@ def read_manifest(folder: Path) -> dict[str, Any]:
     if not isinstance(manifest, dict) or not isinstance(manifest.get("format"), int):
         raise CourseError("{folder} is damaged: it names no format.", folder=folder / MANIFEST)
     if manifest["format"] > FORMAT:
-        message = N_("{folder} has format {format}, from a newer release. Upgrade the course.")
-        raise CourseError(message, folder=folder, format=manifest["format"])
+        message = N_("{path} has format {version}, from a newer release. Upgrade the course to open it.")
+        raise CourseError(message, path=folder, version=manifest["format"])
     if not isinstance(manifest.get("files"), dict):
         raise CourseError("{folder} is damaged: it lists no files.", folder=folder / MANIFEST)
     return manifest
@@ -73,9 +73,7 @@ def check_new_folder(folder: PathLike) -> Path:
     """The absolute path for a model to be saved at, once it is known that nothing would be overwritten."""
     path = Path(folder).expanduser().resolve()
     if path.exists() and (not path.is_dir() or any(path.iterdir())):
-        raise CourseError(
-            "{folder} is not empty. Choose another folder, so that nothing is overwritten.", folder=folder
-        )
+        raise CourseError("{out} is not empty. Choose another folder, so that nothing is overwritten.", out=folder)
     if path == Path.cwd():
         raise CourseError("The model can't replace the current folder. Name a new folder inside it.")
     return check_writable(path)

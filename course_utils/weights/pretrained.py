@@ -190,8 +190,8 @@ def _settings(folder: Path, published: dict[str, Any] | None) -> dict[str, Any]:
                 raise CourseError("{file} is not a model's configuration.", file=file)
             return settings
     if published is None:
-        refusal = _("{folder} has no config.json, so its model can't be known.", folder=folder)
-        raise CourseError(f"{refusal} {_way_out()}")
+        reason = N_("{folder} has no config.json, so its model can't be known.")
+        raise CourseError(_with_way_out(reason, folder=folder))
     return published
 
 
@@ -225,9 +225,8 @@ def _family(folder: Path, declared: dict[str, Any], stored: Arrays) -> str:
             folder=folder,
         )
     if family not in FAMILIES:
-        kind = family or declared["class"]
-        refusal = _("{folder} holds a {kind!r} model. Only BERT and ERNIE are supported.", folder=folder, kind=kind)
-        raise CourseError(f"{refusal} {_way_out()}")
+        reason = N_("{folder} holds a {kind!r} model. Only BERT and ERNIE are supported.")
+        raise CourseError(_with_way_out(reason, folder=folder, kind=family or declared["class"]))
     return str(family)
 
 
@@ -260,26 +259,14 @@ def _task(folder: Path, class_name: str, config: Config, arrays: Arrays) -> tupl
     known = {*config.shapes(), *(f"{layer}.{kind}" for layer in layers for kind in ("weight", "bias"))}
     extra = ", ".join([name for name in arrays if name not in known][:5])
     if task is None:
-        reason = _(
-            "{folder} holds a {class_name}, which is not one of {names}.",
-            folder=folder,
-            class_name=class_name,
-            names=", ".join(stock),
-        )
+        reason, names = N_("{folder} holds a {class_name}, which is not one of {names}."), ", ".join(stock)
     elif extra and class_name:
-        reason = _(
-            "{folder} has weights that a {class_name} has no place for: {names}.",
-            folder=folder,
-            class_name=class_name,
-            names=extra,
-        )
+        reason, names = N_("{folder} has weights that a {class_name} has no place for: {names}."), extra
     elif extra:
-        reason = _(
-            "{folder} names no class, so nothing says how these weights are used: {names}.", folder=folder, names=extra
-        )
+        reason, names = N_("{folder} names no class, so nothing says how these weights are used: {names}."), extra
     else:
         return task, ""
-    return None, f"{reason} {_way_out()}"
+    return None, _with_way_out(reason, folder=folder, class_name=class_name, names=names)
 
 
 def _part_left_out(folder: Path, task: str, vocabulary: Sequence[str]) -> str:
@@ -301,12 +288,13 @@ def _part_left_out(folder: Path, task: str, vocabulary: Sequence[str]) -> str:
     return ""
 
 
-def _way_out() -> str:
-    return _(
+def _with_way_out(reason: str, **details: object) -> str:
+    way_out = _(
         "If the model is a stock BERT or ERNIE class, save it again with its own `save_pretrained`. "
         "Any other class has to be ported: write it as a Cell, then use `migrate.copy_weights` and "
         "`migrate.compare` (docs/migration.md)."
     )
+    return f"{_(reason, **details)} {way_out}"
 
 
 def _vocabulary(folder: Path) -> tuple[tuple[str, ...], bool]:

@@ -7,6 +7,7 @@ import unicodedata
 import pytest
 
 from course_utils.cli import build_parser, main, wording
+from course_utils.errors import explain
 
 
 @pytest.fixture(autouse=True)
@@ -49,7 +50,8 @@ def test_a_long_usage_lines_up_under_its_first_option(capsys):
     [
         (["ask"], "缺少必需的参数：FILE, QUESTION"),
         (["teach"], "没有 'teach' 这一项"),
-        (["checkin", "--day", "x"], "参数 --day：'x' 不是有效的 int 值"),
+        (["checkin", "--day", "x"], "参数 --day：'x' 不是这里可用的数字"),
+        (["verify", "a", "--tolerance", "x"], "参数 --tolerance：'x' 不是这里可用的数字"),
         (["checkin", "--day"], "后面需要一个值"),
         (["progress", "--fast"], "无法识别的参数：--fast"),
         (["train", "x", "--from", "a", "--base", "b"], "不能与参数 --from 同时使用"),
@@ -71,5 +73,22 @@ def test_the_listed_messages_are_spelt_as_this_argparse_spells_them():
 
 def test_the_systems_reason_is_translated_and_names_the_file(monkeypatch):
     monkeypatch.setenv("COURSE_LANG", "zh")
-    assert wording.explain(OSError(errno.ENOSPC, "No space left on device", "成绩.csv")) == "磁盘空间不足：成绩.csv"
-    assert "rare" in wording.explain(OSError(errno.EXDEV, "rare"))
+    assert explain(OSError(errno.ENOSPC, "No space left on device", "成绩.csv")) == "磁盘空间不足：成绩.csv"
+    assert "rare" in explain(OSError(errno.EXDEV, "rare"))
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "argv"),
+    [
+        ("a.json", '{"a": 1,}', ["evaluate", "a.json"]),
+        ("a.csv", '文章,问题\n"北京,哪\n', ["evaluate", "a.csv"]),
+        ("a", "", ["migrate", "b", "--out", "a/c"]),
+    ],
+)
+def test_a_parsers_or_the_systems_english_stays_out_of_a_refusal(tmp_path, monkeypatch, capsys, name, content, argv):
+    monkeypatch.setenv("COURSE_LANG", "zh")
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / name).write_text(content, encoding="utf-8")
+    assert main(argv) == 1
+    refusal = capsys.readouterr().err.replace(str(tmp_path), "")
+    assert refusal and not re.search("[a-z] [a-z]", refusal)

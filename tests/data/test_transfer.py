@@ -297,7 +297,8 @@ def test_blocked_hubs_are_tried_once_and_the_message_names_each_and_both_ways_ou
 
 def test_every_registry_entry_has_terms_a_checksum_and_a_source():
     for item in data.resources().values():
-        assert item.credit and item.terms and item.files
+        assert item.credit and item.files
+        assert item.terms in registry.RESTRICTIONS or item.terms.startswith(("CC ", "Apache-"))
         for file in item.files:
             assert len(file.sha256) == 64 or len(file.md5) == 32
             assert item.hub or (file.urls and all(url.startswith("https://") for url in file.urls))
@@ -313,3 +314,26 @@ def test_the_scale_is_full_once_both_datasets_are_there_unless_it_is_set(host, m
     assert data.scale() == "full"
     monkeypatch.setenv("COURSE_SCALE", "Small")
     assert data.pick(small=1, full=2) == 1
+
+
+@pytest.mark.parametrize(
+    ("answer", "reason"),
+    [
+        (lambda request: request.send_error(403), "站点返回错误 403"),
+        (reply(CONTENT[:1000], len(CONTENT)), "传输中断"),
+        (lambda request: request.connection.close(), "连不上这个站点"),
+        (stay_silent, "连接超时"),
+    ],
+)
+def test_why_a_host_failed_is_said_in_chinese(toy, host, monkeypatch, answer, reason):
+    monkeypatch.setenv("COURSE_LANG", "zh")
+    monkeypatch.setattr(resuming, "SILENCE_SECONDS", 1)
+    host.answer = answer
+    with pytest.raises(CourseError, match=f"toy.bin: {reason}\n"):
+        data.fetch("toy")
+
+
+def test_a_restriction_on_a_dataset_is_said_in_chinese(host, monkeypatch, capsys):
+    monkeypatch.setenv("COURSE_LANG", "zh")
+    main(["fetch", "chnsenticorp"])
+    assert "使用条款：仅限非商业用途，请勿转发。" in capsys.readouterr().out

@@ -95,15 +95,8 @@ def _feedback(student: str, grades: Iterable[Grade]) -> str:
     blocks = [student]
     for grade in grades:
         if grade.lesson:
-            blocks.append(
-                _(
-                    "Lesson {lesson}: {score} of {count} ({file})",
-                    lesson=grade.lesson,
-                    score=grade.score,
-                    count=len(grade.verdicts),
-                    file=grade.file,
-                )
-            )
+            title = N_("Lesson {lesson}: {score} of {count} ({file})")
+            blocks.append(_(title, lesson=grade.lesson, score=grade.score, count=len(grade.verdicts), file=grade.file))
         blocks += [*grade.problems, *(verdict.report(name) for name, verdict in grade.verdicts.items())]
     return _printable("\n\n".join(blocks)) + "\n"
 

@@ -13,7 +13,7 @@ from typing import IO
 
 from course_utils.errors import CourseError
 from course_utils.files import decode
-from course_utils.messages import _
+from course_utils.messages import N_, _
 from course_utils.study.notebooks import parse_notebook, tags
 
 MAX_NOTEBOOK_MB, MAX_STUDENT_MB, MAX_NOTEBOOKS, MAX_ZIP_DEPTH = 50, 300, 100, 3
@@ -127,23 +127,13 @@ def _submission(student: str, entry: Path) -> Submission:
             with file.open("rb") as stream:
                 _read(submission, _name(file.relative_to(entry.parent).as_posix()), stream)
     except _TooMuch:
-        submission.problems.append(
-            _(
-                "Only part was read: the limits are {count} notebooks, {size} MB, and zips {depth} deep.",
-                count=MAX_NOTEBOOKS,
-                size=MAX_STUDENT_MB,
-                depth=MAX_ZIP_DEPTH,
-            )
-        )
+        message = N_("Only part was read: the limits are {count} notebooks, {size} MB, and zips {depth} deep.")
+        submission.problems.append(_(message, count=MAX_NOTEBOOKS, size=MAX_STUDENT_MB, depth=MAX_ZIP_DEPTH))
     except (OSError, RecursionError) as error:
         submission.problems.append(_("A file can't be read ({error}).", error=type(error).__name__))
     if not submission.notebooks and not submission.problems:
-        submission.problems.append(
-            _(
-                "No notebook in {file}. Hand in an .ipynb file, a folder or a .zip; not a link, .rar or .7z.",
-                file=_name(entry.name),
-            )
-        )
+        message = N_("No notebook in {file}. Hand in an .ipynb file, a folder or a .zip; not a link, .rar or .7z.")
+        submission.problems.append(_(message, file=_name(entry.name)))
     return submission
 
 

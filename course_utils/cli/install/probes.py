@@ -14,7 +14,6 @@ import sys
 from collections.abc import Callable
 from importlib import metadata
 from importlib.util import find_spec
-from pathlib import Path
 
 from course_utils import runtime
 from course_utils.cli.install.system import check_system, fix_for
@@ -181,13 +180,14 @@ def _absent(*names: str) -> list[str]:
 
 def model() -> str:
     """The base model, without downloading it."""
-    from course_utils.cli.install.steps import check_model_folder
     from course_utils.data import BASE_MODEL
     from course_utils.study.lessons import lessons_needing_the_model
+    from course_utils.weights import load_checkpoint
 
     if chosen := os.environ.get("COURSE_MODEL"):
         try:
-            check_model_folder(Path(chosen))
+            if not load_checkpoint(chosen).vocabulary:
+                raise CourseError("{folder} has no vocab.txt.", folder=chosen)
         except CourseError as error:
             raise CourseError("{error} Correct COURSE_MODEL, or unset it.", error=error) from error
     elif _absent(BASE_MODEL):

@@ -7,10 +7,9 @@ import subprocess
 import sys
 from collections.abc import Callable
 from importlib.util import find_spec
-from pathlib import Path
 
 from course_utils import data
-from course_utils.errors import CourseError
+from course_utils.errors import CourseError, explain
 from course_utils.messages import _
 from course_utils.study.lessons import lessons_needing_the_model
 
@@ -30,18 +29,10 @@ def install_paddlenlp() -> str:
     return _("ready")
 
 
-def check_model_folder(folder: Path) -> None:
-    """Raise unless a folder has a model's configuration, weights and vocabulary."""
-    from course_utils.weights import load_checkpoint
-
-    if not load_checkpoint(folder).vocabulary:
-        raise CourseError("{folder} has no vocab.txt.", folder=folder)
-
-
 def terms(name: str) -> str:
     """Who made a dataset or model, and on what terms it may be used."""
     item = data.resource(name)
-    return _("{title}. Credit: {credit}. Terms: {terms}.", title=item.title, credit=item.credit, terms=item.terms)
+    return _("{title}. Credit: {credit}. Terms: {terms}.", title=item.title, credit=item.credit, terms=_(item.terms))
 
 
 def _fetch(name: str) -> None:
@@ -55,15 +46,13 @@ def get_model() -> str:
     from course_utils.weights import pretrained_folder
 
     try:
-        if chosen := os.environ.get("COURSE_MODEL"):
-            check_model_folder(Path(chosen).expanduser())
-        else:
+        if not os.environ.get("COURSE_MODEL"):
             _fetch(data.BASE_MODEL)
+        return _("ready. PaddleNLP's `from_pretrained` loads it from {folder}", folder=pretrained_folder())
     except CourseError as error:
         numbers = " ".join(lessons_needing_the_model())
         needed = _("Lessons {numbers} need the model; the others run without it.", numbers=numbers)
         raise CourseError(f"{error}\n{needed}") from error
-    return _("ready. PaddleNLP's `from_pretrained` loads it from {folder}", folder=pretrained_folder())
 
 
 def get_datasets() -> str:
@@ -87,8 +76,8 @@ def set_up(offline: bool = False) -> bool:
     succeeded = True
     for title, step in steps.items():
         try:
-            print(f"{title}: {step()}", flush=True)
+            print(_("{title}: {outcome}", title=title, outcome=step()), flush=True)
         except (CourseError, OSError) as error:
             succeeded = False
-            print(f"{title}: {error}", file=sys.stderr, flush=True)
+            print(_("{title}: {outcome}", title=title, outcome=explain(error)), file=sys.stderr, flush=True)
     return succeeded

@@ -14,14 +14,12 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 
-import nbformat
-
 from course_utils import __version__, files
 from course_utils.errors import CourseError
-from course_utils.files import replacing, write_json
+from course_utils.files import write_file, write_json
 from course_utils.messages import N_
 from course_utils.study import lessons
-from course_utils.study.notebooks import clear_outputs, parse_notebook, read_notebook
+from course_utils.study.notebooks import clear_outputs, notebook_bytes, parse_notebook, read_notebook
 from course_utils.study.workspace import RECORDS
 
 FORMAT = 1
@@ -57,7 +55,7 @@ def _shipped(lang: str) -> Iterator[tuple[Path, bytes]]:
         for cell in notebook.cells:
             if cell.cell_type == "markdown":
                 cell.source = re.sub(r"\]\(\.\./((\.\./)?(docs|data)/)", r"](\1", cell.source)
-        yield lessons.edition_folder(lang, Path()) / file.name, (nbformat.writes(notebook) + "\n").encode("utf-8")
+        yield lessons.edition_folder(lang, Path()) / file.name, notebook_bytes(notebook)
     for picture in sorted(lessons.edition_folder(lang).glob("images/*.svg")):
         yield picture.relative_to(lessons.edition_folder()), picture.read_bytes()
     manual = files.bundled("docs")
@@ -105,7 +103,6 @@ def prepare_workspace(workspace: Path, lang: str) -> Changes:
             continue
         place = _free_place(target, versions)
         (changes.beside if place != target else changes.updated if target.exists() else changes.added).append(place)
-        with replacing(place) as scratch:
-            scratch.write_bytes(content)
+        write_file(place, content)
     write_json(record, {"format": FORMAT, "course": __version__, "files": delivered})
     return changes
