@@ -50,6 +50,7 @@ EXERCISES = [
                 return len(shapes)
         """,
         explanation=N_("There is one compilation for each distinct shape, and a shape is the rows and the width."),
+        hint=N_("Work out each batch's shape as a pair, and count the different pairs."),
         inputs=batches_and_widths,
         edge_cases=[
             ([[5, 9], [16, 2], [3]], [16, 32]),
@@ -93,6 +94,7 @@ EXERCISES = [
             "Start from an array of the final shape and copy the rows in. The loss or the scorer then uses `real` to "
             "ignore the added rows."
         ),
+        hint=N_("Begin with `np.zeros((batch_size, width))`, and copy each row to the left end of its line."),
         inputs=rows_and_shape,
         edge_cases=[([[7, 8], [9]], 4, 3), ([[1, 2]], 1, 2)],
         mistakes=[
@@ -130,6 +132,7 @@ EXERCISES = [
         explanation=N_(
             "Divided in `float16`, a gradient is as small as before and is rounded to zero again. Convert it first."
         ),
+        hint=N_("Test for overflow first. Then look at the order of converting and dividing."),
         inputs=scaled_gradients,
         edge_cases=edge_gradients,
         tolerance=1e-10,
@@ -138,6 +141,80 @@ EXERCISES = [
                 N_("An overflow can also leave `nan`."), "not np.isfinite(gradient).all()", "np.isinf(gradient).any()"
             ),
             Mistake(N_("The gradient is still `scale` times too large."), " / scale", ""),
+        ],
+    ),
+    Exercise(
+        id="scaled_step",
+        title=N_("take a step with loss scaling"),
+        prompt=N_(
+            "`forward()` takes no arguments and returns a loss, computed partly in `float16` from "
+            "`optimizer.parameters`. `scaler` is an `amp.DynamicLossScaler`. Take one training step with loss "
+            "scaling: update the parameters only if every gradient is finite, and let the scaler adjust itself either"
+            " way. Return nothing."
+        ),
+        stub="""
+            import mindspore as ms
+            from mindspore import amp
+
+
+            def scaled_step(forward, optimizer, scaler):
+                raise NotImplementedError
+        """,
+        solution="""
+            import mindspore as ms
+            from mindspore import amp
+
+
+            def scaled_step(forward, optimizer, scaler):
+                grad_fn = ms.grad(lambda: scaler.scale(forward()), None, optimizer.parameters)
+                gradients = scaler.unscale(grad_fn())
+                finite = amp.all_finite(gradients)
+                if finite:
+                    optimizer(gradients)
+                scaler.adjust(finite)
+        """,
+        explanation=N_(
+            "The loss is scaled inside the function that is differentiated, so the whole backward pass works with "
+            "larger numbers. `adjust` comes last, since `unscale` must divide by the scale that was used."
+        ),
+        frameworks=("mindspore",),
+        call="""
+            import mindspore as ms
+            from mindspore import amp, nn
+
+
+            def call(scaled_step, inputs, loss_size, scale):
+                weight = ms.Parameter(ms.tensor([1.0, 1.0]), name="weight")
+                optimizer = nn.SGD([weight], 0.5 / loss_size)
+                scaler = amp.DynamicLossScaler(scale, scale_factor=4, scale_window=2)
+
+                def forward():
+                    products = weight.to(ms.float16) * ms.tensor(inputs, dtype=ms.float16)
+                    return products.to(ms.float32).sum() * loss_size
+
+                steps = []
+                for _ in range(3):
+                    scaled_step(forward, optimizer, scaler)
+                    steps.append({"weight": weight.asnumpy().tolist(), "scale": scaler.scale_value.item()})
+                return steps
+        """,
+        hint=N_(
+            "Differentiate `scaler.scale(forward())`. Then come `unscale`, `amp.all_finite`, the optimiser and "
+            "`adjust`."
+        ),
+        inputs=lambda rng, size: (rng.integers(1, 4, 2).tolist(), 1.0, 4**size),
+        sizes=(3, 9),
+        # Gradients that underflow unless they are scaled, and a scale at which they overflow
+        edge_cases=[([1, 2], 2**-26, 2**16), ([1, 2], 1.0, 2**16)],
+        mistakes=[
+            Mistake(N_("The gradients are still too large by the scale."), "scaler.unscale(grad_fn())", "grad_fn()"),
+            Mistake(N_("After an overflow, leave the parameters alone."), "if finite:", "if True:"),
+            Mistake(N_("The scale never changes. Call `scaler.adjust`."), "    scaler.adjust(finite)", ""),
+            Mistake(
+                N_("Small gradients underflow. Scale the loss before you differentiate it."),
+                "scaler.scale(forward()), None, optimizer.parameters)\n    gradients = scaler.unscale(grad_fn())",
+                "forward(), None, optimizer.parameters)\n    gradients = grad_fn()",
+            ),
         ],
     ),
 ]
@@ -167,14 +244,17 @@ QUESTIONS = [
     Question(
         id="sunk_callback",
         prompt=N_(
-            "A callback prints the loss after every step on your laptop, but only once an epoch on a card. The script "
-            "is the same. What explains it?"
+            "A script trains in graph mode. Its callback prints the loss after every step on your laptop, but only "
+            "once an epoch on a card. What explains it?"
         ),
         options=[
             wrong(N_("The card takes fewer steps."), N_("It takes the same steps, without reporting each one.")),
             right(
                 N_("The script passes `dataset_sink_mode=True`."),
-                N_("A CPU ignores it. On a card the host, where callbacks run, hears back only after many steps."),
+                N_(
+                    "A CPU ignores it. A card in graph mode reports to the host, where callbacks run, only after many "
+                    "steps. In PyNative mode the callback would still run at every step."
+                ),
             ),
             wrong(N_("The card computes in `float16`."), N_("Precision has no effect on when callbacks are called.")),
         ],

@@ -35,6 +35,7 @@ EXERCISES = [
         explanation=N_(
             "A worker with one item more would take one step more, and wait for ever for the others' gradients."
         ),
+        hint=N_("A slice has a start, a stop and a step. The stop is the largest multiple of `count` that fits."),
         inputs=items_and_worker,
         edge_cases=[([5, 6, 7, 8, 9], 0, 2), ([5, 6, 7, 8], 1, 2), ([5], 0, 2)],
         mistakes=[
@@ -65,6 +66,7 @@ EXERCISES = [
                 return sums / sum(rows)
         """,
         explanation=N_("A mean times its rows is a sum. Add the sums, and divide by all the rows."),
+        hint=N_("Turn each worker's mean back into a sum first."),
         inputs=gradients_and_rows,
         edge_cases=[([[3.0, 0.0], [0.0, 3.0]], [2, 1]), ([[1.0], [9.0]], [4, 0])],
         mistakes=[
@@ -102,6 +104,7 @@ EXERCISES = [
         explanation=N_(
             "Average first, then clip. Two large gradients can nearly cancel, and their average then needs no clipping."
         ),
+        hint=N_("There are two operations, averaging and clipping. Their order matters."),
         inputs=lambda rng, size: (rng.normal(size=(size % 3 + 2, size)), float(rng.uniform(0.5, 2))),
         edge_cases=[([[4.0, 0.0], [-3.0, 0.0]], 1.0), ([[3.0, 4.0], [3.0, 4.0]], 1.0)],
         mistakes=[
@@ -109,6 +112,63 @@ EXERCISES = [
             Mistake(
                 N_("The average can still be too long."), "clip(np.mean(gradients, axis=0))", "np.mean(gradients, 0)"
             ),
+        ],
+    ),
+    Exercise(
+        id="worker_dataset",
+        title=N_("shard a dataset"),
+        prompt=N_(
+            "Return the MindSpore dataset of worker `rank` of `count`: a `NumpySlicesDataset` with the list `values` "
+            "as its one column, not shuffled, sharded and batched. `batch_size` counts the rows of all workers "
+            "together, and is a multiple of `count`. Drop a short last batch. For example, with the values 0 to 7, "
+            "two workers and a `batch_size` of 4, rank 1 gets `[1, 3]` and `[5, 7]`."
+        ),
+        stub="""
+            from mindspore.dataset import NumpySlicesDataset
+
+
+            def worker_dataset(values, rank, count, batch_size):
+                raise NotImplementedError
+        """,
+        solution="""
+            from mindspore.dataset import NumpySlicesDataset
+
+
+            def worker_dataset(values, rank, count, batch_size):
+                dataset = NumpySlicesDataset({"value": values}, shuffle=False, num_shards=count, shard_id=rank)
+                return dataset.batch(batch_size // count, drop_remainder=True)
+        """,
+        explanation=N_(
+            "The shards are equally long, so all workers take the same number of steps. Each batches only its own "
+            "part of `batch_size`, so their number does not change the size of the whole batch."
+        ),
+        frameworks=("mindspore",),
+        call="""
+            def call(worker_dataset, *arguments):
+                batches = worker_dataset(*arguments).create_tuple_iterator(num_epochs=1, output_numpy=True)
+                return [column.tolist() for (column,) in batches]
+        """,
+        hint=N_("The dataset takes `shuffle`, `num_shards` and `shard_id`. Then call its `batch`."),
+        inputs=lambda rng, size: (
+            rng.permutation(40)[: 4 * size + 1].tolist(),
+            int(rng.integers(size)),
+            size,
+            2 * size,
+        ),
+        sizes=(1, 3, 4),
+        edge_cases=[(list(range(8)), 1, 2, 4), (list(range(10)), 0, 2, 4), (list(range(7)), 1, 2, 4)],
+        mistakes=[
+            Mistake(
+                N_("`batch_size` is for all the workers together. Each takes only its part."),
+                "batch_size // count",
+                "batch_size",
+            ),
+            Mistake(
+                N_("Every worker reads all the data. Give the dataset `num_shards` and `shard_id`."),
+                ", num_shards=count, shard_id=rank",
+                "",
+            ),
+            Mistake(N_("The short last batch is still there."), ", drop_remainder=True", ""),
         ],
     ),
 ]
