@@ -152,7 +152,7 @@ EXERCISES = [
             def call(masked_max, vectors, ids):
                 vectors = paddle.to_tensor(vectors, "float32", stop_gradient=False)
                 result = masked_max(vectors, paddle.to_tensor(ids, "int64"))
-                return {"maximum": result, "has a gradient": not result.stop_gradient}
+                return {"maximum": result, "stop_gradient": result.stop_gradient}
         """,
         inputs=vectors_and_ids,
         edge_cases=[
