@@ -197,6 +197,8 @@ EXERCISES = [
         ),
         frameworks=("mindspore",),
         call="""
+            import logging
+
             import mindspore as ms
             import numpy as np
             from mindspore import nn
@@ -208,9 +210,13 @@ EXERCISES = [
                 network.norm = nn.LayerNorm((2,))
                 network.head = nn.Dense(2, 1, weight_init="ones", bias_init="ones")
                 optimizer = matching_optimizer(network, rate, decay)
-                for gradient in gradients:
-                    filled = tuple(ms.Tensor(np.full(p.shape, gradient, np.float32)) for p in optimizer.parameters)
-                    optimizer(ms.mutable(filled))  # or the second step would be compiled again
+                logging.disable(logging.WARNING)  # outside jit, AdamW warns that it compiles each step anew
+                try:
+                    for gradient in gradients:
+                        filled = [np.full(p.shape, gradient, np.float32) for p in optimizer.parameters]
+                        optimizer(tuple(map(ms.Tensor, filled)))
+                finally:
+                    logging.disable(logging.NOTSET)
                 return {path: float(p.numpy().mean()) for path, p in network.parameters_and_names()}
         """,
         inputs=two_gradients,
