@@ -169,8 +169,8 @@ EXERCISES = [
             "`texts` is a list of `int64` arrays of ids. Write a MindRecord file at `path`, a string, with one "
             "row for each text that is not empty. A row has two `int32` fields of shape `[-1]`: `token_ids`, "
             "and `record_id`, which holds the text's index in `texts`. Return a `MindDataset` that gives the "
-            "rows in the order written. Keep the three lines given: with the default sizes, even a tiny file "
-            "takes 48 MB."
+            "rows in the order written. Keep the three lines given: without the two that shrink the header and the "
+            "pages, even a tiny file takes 48 MB."
         ),
         stub="""
             import numpy as np

@@ -157,7 +157,8 @@ EXERCISES = [
         title=N_("find the bug"),
         prompt=N_(
             "This should compute `LayerNorm(6, epsilon=1e-5)(GELU()(x @ weight))` as Paddle does, where `weight` is "
-            "Paddle's (in, out) matrix. Its output has the right shape and looks plausible, but it is wrong. Mend it."
+            "Paddle's (in, out) matrix. `dense(x, weight)` computes what an `nn.Dense` with that weight and no bias "
+            "would. The output has the right shape and looks plausible, but it is wrong. Mend it."
         ),
         stub=Mistake(N_("The weight is square. Which way round does `ops.dense` read it?"), "weight.T", "weight"),
         solution="""

@@ -83,8 +83,8 @@ EXERCISES = [
         title=N_("find the bug in clipping"),
         prompt=N_(
             "`gradients` has shape `(workers, weights)`, from equal shares. This should return what one worker would "
-            "use: the gradient of the whole batch, scaled down if its norm is above `limit`. It is right for one "
-            "worker and wrong for two. Mend it."
+            "use: the gradient of the whole batch, scaled down if its length (`np.linalg.norm`) is above `limit`. "
+            "It is right for one worker and wrong for two. Mend it."
         ),
         stub=Mistake(
             N_("Whose norm would a single worker measure?"),
