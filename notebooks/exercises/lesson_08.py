@@ -201,8 +201,8 @@ EXERCISES = [
                 model = nn.Sequential(nn.Dropout(1.0), nn.Linear(2, 3))
                 model[1].weight.set_value(paddle.to_tensor(weight, "float32"))
                 result = probabilities_now(model, paddle.to_tensor(x, "float32"))
-                recorded = isinstance(result, paddle.Tensor) and not result.stop_gradient
-                return {"probabilities": result, "gradients recorded": recorded, "model.training": model.training}
+                stopped = not isinstance(result, paddle.Tensor) or result.stop_gradient
+                return {"probabilities": result, "stop_gradient": stopped, "model.training": model.training}
         """,
         inputs=lambda rng, size: (rng.normal(size=(size, 2)), rng.normal(size=(2, 3))),
         edge_cases=[([[1.0, 2.0], [0.0, -1.0]], [[1.0, 0.0, 2.0], [0.0, 3.0, 1.0]])],
