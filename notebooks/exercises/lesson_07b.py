@@ -121,7 +121,7 @@ EXERCISES = [
                 for _name, weight in sorted(model.named_parameters()):
                     weight.set_value(rng.normal(size=weight.shape).astype("float32"))
                 scores = model(paddle.to_tensor(ids, "int64"))
-                return {"scores": scores, "has a gradient": not scores.stop_gradient}
+                return {"scores": scores, "stop_gradient": scores.stop_gradient}
         """,
         inputs=padded_ids,
         edge_cases=[([[3, 0, 0], [4, 5, 6]],)],
