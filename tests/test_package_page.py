@@ -36,7 +36,7 @@ def with_signature(name):
     bare = [p.replace(annotation=p.empty) for p in signature.parameters.values() if p.name != "self"]
     text = str(signature.replace(parameters=bare, return_annotation=signature.empty))
     text = re.sub(r"<class '(.*?)'>", r"\1", text)
-    return short + re.sub(r"<function .*?>|(?<==Reading\().*?(?=\))", "...", text)
+    return short + re.sub(r"<function .*? at \w+>|(?<==Reading\().*?(?=\))", "...", text)
 
 
 def test_it_gives_each_name_that_a_lesson_imports_with_its_signature(frameworks):
