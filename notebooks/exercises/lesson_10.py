@@ -50,7 +50,7 @@ EXERCISES = [
         title=N_("pack a window"),
         prompt=N_(
             "Go through the sentences from the highest score down, and take each one whose size still fits in `room`. "
-            "Return the indices of those that you took, in the passage's order."
+            "Skip one that does not fit, and go on. Return the indices of those that you took, in the passage's order."
         ),
         stub="""
             def pack_sentences(scores, sizes, room):
