@@ -56,7 +56,7 @@ def test_evaluate_writes_predictions_but_never_over_other_files(reader, tmp_path
         (["ask", "absent.txt", "哪里？"], "no file absent.txt"),
         (["evaluate", "cmrc2018"], "cmrc2018:dev"),
         (["evaluate", "mnist:train"], "not a reading-comprehension"),
-        (["evaluate", "sample:dev", "--reader", "."], "not a model folder"),
+        (["evaluate", "sample:dev", "--reader", "."], "holds no weights"),
         (["train", "sample:train", "--out", "x", "--base", "."], "holds no weights"),
         (["train", "sample:train", "--out", "x", "--device", "gpu:0"], "can't use the device"),
     ],

@@ -64,7 +64,7 @@ def test_two_processes_at_once_get_the_same_whole_folder_without_importing_mlxte
 
 def test_a_whole_folder_is_not_written_again(home, monkeypatch):
     folder = data.digits_folder()
-    monkeypatch.setattr(digits, "replacing", lambda path: pytest.fail(f"{path} was rewritten"))
+    monkeypatch.setattr(digits, "write_file", lambda path: pytest.fail(f"{path} was rewritten"))
 
     assert data.digits_folder() == folder
 

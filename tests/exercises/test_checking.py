@@ -135,7 +135,7 @@ def test_filling_again_changes_nothing_and_both_editions_share_their_code():
 
 def test_a_lesson_without_exercises_gets_the_notes_cell_alone():
     notebook = lesson_notebook()
-    fill_exercises(notebook, "16")
+    fill_exercises(notebook, "99")
     assert [cell.metadata.get("tags") for cell in notebook.cells] == [None, ["exercises"], ["generated", "notes"], None]
     assert learner_notes(notebook) == ""
     notebook.cells[2].source += "\n学会了"
