@@ -25,6 +25,8 @@ ADDRESSES = (
 def scrub(text: str, workspace: Path) -> str:
     """`text` with an ellipsis for each absolute path, address and mention of this computer's name."""
     ours = {str(folder) for folder in (workspace, Path.home(), cache_folder(), sys.prefix, tempfile.gettempdir())}
+    # Python also shows a Windows path with forward slashes, or with each backslash doubled.
+    ours |= {folder.replace("\\", separator) for folder in ours for separator in ("/", "\\\\")}
     folders = [rf"{re.escape(folder)}(?![a-z0-9]){TAIL}" for folder in sorted(ours, key=len)[::-1] if len(folder) > 3]
     host = re.escape(socket.gethostname().split(".")[0] or "localhost")
     machine = rf"(?<![a-z0-9_.-])(?:[a-z0-9_.-]+@)?{host}(?:\.[a-z0-9-]+)*(?![a-z0-9])"

@@ -4,7 +4,7 @@ import os
 import platform
 import shutil
 import socket
-from pathlib import Path
+from pathlib import Path, PureWindowsPath
 
 import pytest
 from bs4 import BeautifulSoup
@@ -151,6 +151,12 @@ def test_a_missing_or_unknown_day_is_explained(workspace, capsys, words):
 def test_paths_and_hosts_are_scrubbed(private, monkeypatch):
     monkeypatch.setattr(socket, "gethostname", lambda: "lab-pc-7")
     assert scrub(f"保存到{private}，完成", Path("/w/x")) == "保存到…，完成"
+
+
+@pytest.mark.parametrize("shown", [r"C:\Users\张 三", "C:/Users/张 三", r"C:\\Users\\张 三"])
+def test_a_windows_user_name_is_scrubbed_whole_however_python_shows_the_path(shown, monkeypatch):
+    monkeypatch.setattr(Path, "home", lambda: PureWindowsPath(r"C:\Users\张 三"))
+    assert scrub(f"'{shown}'", Path("/w/x")) == "'…'"
 
 
 @pytest.mark.parametrize(
