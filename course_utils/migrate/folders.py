@@ -72,7 +72,7 @@ def migrate_folder(
     task = task_to_migrate(saved)
     weights = sum(array.nbytes for array in saved.checkpoint.arrays.values())
     check_writable(target, 2 * weights)  # as a checkpoint, and as MindIR
-    progress(_("Building {model} in both frameworks", model=saved.checkpoint))
+    progress(_("Building the model in both frameworks"))
     model = load_as_saved(saved)
     if task != "classification":  # a classifier that lacks its pooler is refused, as its results would be random
         saved = _with_pooler_of(model, saved)

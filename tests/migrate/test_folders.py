@@ -1,6 +1,7 @@
 import json
 import os
 import pickle
+import re
 import shutil
 import subprocess
 import sys
@@ -91,6 +92,13 @@ def test_a_model_too_large_for_one_mindir_file_is_split(kit, tiny_model_folder, 
     monkeypatch.setattr("mindspore.train.serialization.TOTAL_SAVE", 1)  # in KB; a million by default
     report = kit.migrate.migrate_folder(tiny_model_folder, tmp_path / "大 模型")
     assert report.passed and report.stage("mindir") and (tmp_path / "大 模型/model_variables/data_0").is_file()
+
+
+def test_the_steps_are_announced_wholly_in_chinese(kit, tiny_model_folder, tmp_path, monkeypatch):
+    monkeypatch.setenv("COURSE_LANG", "zh")
+    steps = []
+    kit.migrate.migrate_folder(tiny_model_folder, tmp_path / "out", progress=steps.append)
+    assert set(re.findall("[A-Za-z]+", " ".join(steps))) == {"MindIR"}
 
 
 def test_a_migrated_reader_gives_paddle_s_answers(readers):
