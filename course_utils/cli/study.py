@@ -5,6 +5,7 @@ from __future__ import annotations
 import argparse
 import os
 import sys
+from contextlib import suppress
 from pathlib import Path
 from textwrap import indent
 from typing import Any
@@ -62,7 +63,7 @@ def progress(args: argparse.Namespace) -> None:
         exercises, questions = tally(one.exercises), tally(one.questions)
         counts = _("exercises {exercises:3}  questions {questions:3}", exercises=exercises, questions=questions)
         state = (_("run") if one.own_run else _("not run")).ljust(len(_("not run")))
-        print(f"{'✓' if one.is_done else ' '} {one.lesson}  {state}  {counts}  {one.title}")
+        print(f"{'√' if one.is_done else ' '} {one.lesson}  {state}  {counts}  {one.title}")  # GBK has no ✓
     left = [one for one in lessons if not one.is_done]
     print(_("{done} of {count} lessons done.", done=len(lessons) - len(left), count=len(lessons)))
     if left and left[0].own_run:
@@ -85,7 +86,7 @@ def solution(args: argparse.Namespace) -> None:
     for number, question in enumerate(sheet.questions, 1):
         print(_("### Question {number}", number=number) + f"\n\n{_(question.prompt)}\n")
         for letter, option in question.lettered.items():
-            print(f"{'✓' if option.is_right else '✗'} {letter}. {_(option.text)}\n     {_(option.why)}")
+            print(f"{'√' if option.is_right else '×'} {letter}. {_(option.text)}\n     {_(option.why)}")
         print()
 
 
@@ -130,7 +131,8 @@ def checkin(args: argparse.Namespace) -> None:
     chosen = [lessons[number] for number in numbers]
     name = (args.name or record.name).strip()
     if not name and sys.stdin.isatty() and all(one.own_run for one in chosen):
-        name = input(_("Your name or nickname: ")).strip()
+        with suppress(EOFError):  # nobody answers: Windows calls even NUL a terminal
+            name = input(_("Your name or nickname: ")).strip()
     content = gather(workspace, record, chosen, day, name or _("Anonymous"))
     folder = save(content, workspace, f"day-{day.number:02d}" if day else f"lesson-{'-'.join(numbers)}")
     print(content.title)

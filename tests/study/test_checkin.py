@@ -1,5 +1,6 @@
 import base64
 import copy
+import io
 import os
 import platform
 import shutil
@@ -88,6 +89,14 @@ def test_lesson_numbers_find_their_day_the_name_is_kept_and_no_post_is_overwritt
     (workspace / "checkins/day-03/post.md").write_text("edited", encoding="utf-8")
     assert main(["checkin", "0"]) == 0
     assert read(workspace, "day-03/post.md") == "edited" and "小李" in read(workspace, "day-03_2/post.md")
+
+
+def test_a_name_that_nobody_types_leaves_the_post_unsigned(workspace, monkeypatch):
+    silent_terminal = io.StringIO()
+    silent_terminal.isatty = lambda: True
+    monkeypatch.setattr("sys.stdin", silent_terminal)
+    assert main(["checkin", "--day", "3"]) == 0
+    assert "Anonymous" in read(workspace, "day-03/post.md")
 
 
 @pytest.mark.parametrize("state", ["shipped outputs", "no outputs", "edited since", "missing", "damaged"])

@@ -82,5 +82,12 @@ def test_progress_loads_no_heavy_library(workspace):
 def test_solution_shows_the_code_and_the_reasons(capsys):
     assert main(["solution", "0"]) == 0
     out = capsys.readouterr().out
-    assert "return passage[start:end]" in out and "leaves out its end" in out and "✓ B." in out
+    assert "return passage[start:end]" in out and "leaves out its end" in out and "√ B." in out
     assert main(["solution", "99"]) == 1
+
+
+def test_a_solution_can_be_piped_on_a_chinese_windows(capsys, monkeypatch):
+    monkeypatch.setenv("COURSE_LANG", "zh")
+    assert main(["solution", "0"]) == 0
+    out = capsys.readouterr().out
+    assert out.encode("cp936", errors="replace").decode("cp936") == out
