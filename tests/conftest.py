@@ -12,6 +12,12 @@ from course_utils.data import transfer
 from course_utils.study.notebooks import write_notebook
 
 
+@pytest.fixture(autouse=True)
+def language_restored(monkeypatch):
+    """A command's `--lang` sets the language of its whole process, so it is put back after every test."""
+    monkeypatch.setenv("COURSE_LANG", "en")
+
+
 @pytest.fixture
 def ship(tmp_path, monkeypatch):
     """`ship("01_a", "# Title", ("print(1)",))` writes a shipped lesson. Text is Markdown, and a tuple is code."""
