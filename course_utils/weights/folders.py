@@ -89,14 +89,14 @@ def pretrained_folder() -> Path:
     if folder.is_dir():  # it only gets its name once it is complete
         return folder
 
-    check_writable(folder)
-    source = base_model_folder()
-    checkpoint = open_model(source).checkpoint
-    if not checkpoint.vocabulary:
-        raise CourseError("{folder} has no vocab.txt.", folder=source)
+    check_writable(folder.parent)  # not inside it, where the holder of the lock clears up
     folder.parent.mkdir(parents=True, exist_ok=True)
     with FileLock(folder.parent / "paddlenlp.lock"):
         if not folder.is_dir():  # another process may have written it meanwhile
+            source = base_model_folder()
+            checkpoint = open_model(source).checkpoint
+            if not checkpoint.vocabulary:
+                raise CourseError("{folder} has no vocab.txt.", folder=source)
             for abandoned in folder.parent.glob(".partial-*"):
                 shutil.rmtree(abandoned)
             check_writable(folder, sum(array.nbytes for array in checkpoint.arrays.values()))
