@@ -12,9 +12,9 @@ from docutils import nodes
 from sphinx.cmd.build import build_main
 from sphinx.search.en import SearchEnglish
 
-from course_utils.authoring.formulas import mathml
 from course_utils.cli.outputs import OutputFolder
 from course_utils.errors import CourseError
+from course_utils.study.formulas import mathml
 
 CONTENTS = {
     "Lessons": ["notebooks/*.ipynb"],

@@ -18,7 +18,7 @@ from pygments import highlight
 from pygments.formatters import HtmlFormatter
 from pygments.lexers import PythonLexer
 
-from course_utils.authoring.formulas import mathml
+from course_utils.study.formulas import mathml
 from course_utils.study.lessons import edition_folder
 from course_utils.study.notebooks import NOTES_TAG, tags
 
