@@ -1,5 +1,7 @@
 """A small course of our own, in place of the shipped lessons, and a server to download from."""
 
+import os
+import sys
 import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from types import SimpleNamespace
@@ -16,6 +18,13 @@ from course_utils.study.notebooks import write_notebook
 def language_restored(monkeypatch):
     """A command's `--lang` sets the language of its whole process, so it is put back after every test."""
     monkeypatch.setenv("COURSE_LANG", "en")
+
+
+@pytest.fixture(autouse=True)
+def no_cpu_times_under_wine(monkeypatch):
+    """Wine reports the caller's CPU time as every child's. The grader's limit on the clock still holds."""
+    if sys.platform == "win32" and "WINEPREFIX" in os.environ:
+        monkeypatch.setattr("psutil.Process.cpu_times", lambda process: (0, 0, 0, 0))
 
 
 @pytest.fixture

@@ -74,7 +74,7 @@ def doctor(args: argparse.Namespace) -> int:
     from course_utils.cli.install.probes import PROBES
 
     workspace, failed = find_workspace(args.workspace), False
-    statuses = {"ok": "ok", "warning": _("warning"), "failed": _("failed")}
+    statuses = {"ok": _("ok"), "warning": _("warning"), "failed": _("failed")}
     for name in PROBES:
         print(left_aligned(_(name), 11), end="", flush=True)
         status, message = examine(name, workspace)

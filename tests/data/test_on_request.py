@@ -100,7 +100,8 @@ def test_dureaders_missing_offsets_are_found(publish, capsys):
 def test_only_the_split_is_unpacked_wherever_other_members_point(publish, tmp_path):
     archive = publish("dureader-robust", {"../outside.txt": "x", "evaluate.py": "x", **DUREADER})
     data.split_file("dureader-robust", "dev")
-    assert {path.name for path in tmp_path.rglob("*") if path.is_file()} == {archive.name, "dev.json", ".lock"}
+    written = {path.name for path in tmp_path.rglob("*") if path.is_file()}
+    assert written - {".lock"} == {archive.name, "dev.json"}  # on Windows a lock's file goes with it
 
 
 def test_nothing_is_unpacked_from_an_archive_whose_checksum_fails(publish, tmp_path):

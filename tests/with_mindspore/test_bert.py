@@ -56,8 +56,10 @@ def test_every_activation_is_paddles(reach, with_mindspore, with_paddle):
         np.testing.assert_allclose(activation(ms.Tensor(x)).asnumpy(), expected, rtol=1e-6, atol=1e-5, err_msg=name)
 
 
-def test_every_activation_survives_the_export_to_mindir(with_mindspore, tmp_path, monkeypatch):
+def test_every_activation_survives_the_export_to_mindir(with_mindspore):
     import mindspore as ms
+
+    from course_utils.paths import plain_folder
 
     class Layer(ms.nn.Cell):
         def __init__(self, activation):
@@ -68,11 +70,11 @@ def test_every_activation_survives_the_export_to_mindir(with_mindspore, tmp_path
             return self.activation(x)
 
     x = ms.Tensor(np.linspace(-3, 3, 24, dtype=np.float32).reshape(2, 3, 4))
-    monkeypatch.chdir(tmp_path)
     assert len(with_mindspore.bert.ACTIVATIONS) == 24
     for name, activation in with_mindspore.bert.ACTIVATIONS.items():
-        ms.export(Layer(activation), x, file_name=name, file_format="MINDIR")
-        graph = ms.nn.GraphCell(ms.load(f"{name}.mindir"))
+        with plain_folder() as folder:
+            ms.export(Layer(activation), x, file_name=str(folder / name), file_format="MINDIR")
+            graph = ms.nn.GraphCell(ms.load(str(folder / f"{name}.mindir")))
         np.testing.assert_allclose(graph(x).asnumpy(), activation(x).asnumpy(), atol=1e-6, err_msg=name)
 
 

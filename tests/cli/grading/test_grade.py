@@ -46,13 +46,6 @@ QUESTIONS = [Question("even", "Which is even?", [wrong("1", "1 is odd."), right(
 DOUBLE, ADD_TWO, CHOICE = "def double(x):\n    return 2 * x", "def add_two(x):\n    return x + 2", 'even = "B"'
 
 
-@pytest.fixture(autouse=True)
-def no_cpu_times_under_wine(monkeypatch):
-    """Wine reports the caller's CPU time as every child's. The limit on the clock still holds."""
-    if sys.platform == "win32" and "WINEPREFIX" in os.environ:
-        monkeypatch.setattr("psutil.Process.cpu_times", lambda process: (0, 0, 0, 0))
-
-
 def notebook(*cells, stamp="03"):
     content = v4.new_notebook(cells=[v4.new_code_cell(cell) for cell in cells], metadata={"course": {"lesson": stamp}})
     return v4.writes(content).encode()
