@@ -76,9 +76,11 @@ def test_an_upgrade_keeps_the_learners_work_and_renews_the_rest(course, workspac
 def test_released_lessons_run_on_todays_package(course, workspace, tmp_path):
     """The lessons assert their own claims. In lesson 09, one exercise is answered rightly and one wrongly."""
     executed = tmp_path / "executed"
-    course("run", "09", "11", "14", "--workspace", workspace, "--save", executed)
+    # The release's 11 and 14 never ran on Windows: their own cells delete an open file and load from a Chinese path.
+    numbers = ["09"] if sys.platform == "win32" else ["09", "11", "14"]
+    course("run", *numbers, "--workspace", workspace, "--save", executed)
 
-    for number in ("09", "11", "14"):
+    for number in numbers:
         assert code_of(executed, number) == code_of(workspace, number)
         assert all(cell.execution_count for cell in code_cells(executed, number))
     printed = "".join(output.get("text", "") for cell in code_cells(executed, "09") for output in cell.outputs)
