@@ -9,17 +9,18 @@ import numpy as np
 import paddle
 
 from course_utils.messages import _
-from course_utils.migrate.kinds import describe, quiet_settings
 from course_utils.migrate.pairing import Pair, Weight
-from course_utils.migrate.tracing import Call, record, to_numpy
+from course_utils.migrate.settings import describe, quiet_settings
+from course_utils.migrate.tracing import Call, record
+from course_utils.weights.parity import measure
 
 Same = Callable[[np.ndarray, np.ndarray], bool]
 
 
 def _wrong_weight(weight: Weight) -> str | None:
-    expected, actual = weight.value(), to_numpy(weight.target)
+    expected, actual = weight.value(), weight.held()
     if weight.padding_row is not None:  # the layer's output shows whether that row matters
-        actual[weight.padding_row] = 0
+        expected[weight.padding_row] = actual[weight.padding_row]
     if np.array_equal(expected.astype(actual.dtype, copy=False), actual):
         return None
     if np.array_equal(expected.T, actual):
@@ -44,18 +45,18 @@ def _other_gelu(previous: np.ndarray, expected: np.ndarray, actual: np.ndarray, 
     return None
 
 
-def _dropped(expected: np.ndarray, actual: np.ndarray, same: Same) -> str | None:
-    for side, whole, thinned in (("MindSpore", expected, actual), ("Paddle", actual, expected)):
-        kept = thinned != 0
-        if whole[~kept].any() and whole[kept].any():
-            scale = np.abs(thinned).sum() / np.abs(whole[kept]).sum()
-            if scale > 1.001 and same(whole[kept] * scale, thinned[kept]):
-                return _(
-                    "Only {side} applies dropout here, at the rate {rate:.2g}: is it in train mode?",
-                    side=side,
-                    rate=1 - 1 / scale,
-                )
-    return None
+def _scaled(call: Call, expected: np.ndarray, actual: np.ndarray, same: Same) -> str | None:
+    if expected.dtype.kind != "f" or not actual.any():
+        return None
+    factor = float(np.abs(expected).sum() / np.abs(actual).sum())
+    if abs(factor - 1) < 1e-3 or not same(expected, actual * factor):
+        return None
+    cause = _("Paddle's values are {factor:.4g} times MindSpore's.", factor=factor)
+    while call.caller:
+        call = call.caller
+    if any(getattr(layer, "mode", None) == "downscale_in_infer" for layer in call.layer.sublayers(include_self=True)):
+        cause += _(' For a dropout with mode="downscale_in_infer", multiply by 1 - p afterwards, in both modes.')
+    return cause
 
 
 def _missing_mask(call: Call, at_input: bool, actual: np.ndarray, same: Same) -> str | None:
@@ -90,7 +91,7 @@ def _some_samples(expected: np.ndarray, actual: np.ndarray, same: Same) -> str |
 
 
 def from_values(
-    call: Call, at_input: bool, previous: np.ndarray, expected: np.ndarray, actual: np.ndarray, same: Same
+    call: Call, at_input: bool, previous: np.ndarray, expected: np.ndarray, actual: np.ndarray, tolerance: float
 ) -> str | None:
     """The mistake that turns `expected` into `actual`, at a call's input or output, where no setting tells.
 
@@ -98,9 +99,13 @@ def from_values(
     """
     if expected.shape != actual.shape:
         return None
+
+    def same(first: np.ndarray, second: np.ndarray) -> bool:
+        return measure("layer", "", first, second, tolerance).ok
+
     return (
         _other_gelu(previous, expected, actual, same)
-        or _dropped(expected, actual, same)
+        or _scaled(call, expected, actual, same)
         or _missing_mask(call, at_input, actual, same)
         or _some_samples(expected, actual, same)
     )

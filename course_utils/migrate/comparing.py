@@ -1,30 +1,98 @@
-"""Is this cell the same model as that Paddle layer?"""
+"""Is this cell the same model as that Paddle layer? The stages of the comparison, in their order."""
 
 from __future__ import annotations
 
-from contextlib import nullcontext
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import replace
 from typing import Any
 
-from mindspore import nn
+import numpy as np
 
 from course_utils.messages import _
-from course_utils.migrate import causes
-from course_utils.migrate.gradients import Training, compare_training
-from course_utils.migrate.kinds import ADVICE, drop_rate
-from course_utils.migrate.layers import WHOLE, compare_layers
+from course_utils.migrate import causes, dropout
+from course_utils.migrate.gradients import Training, compare_gradients
+from course_utils.migrate.large_values import compare_large_values
+from course_utils.migrate.layers import Faults, Setup, compare_forward, run_paddle
+from course_utils.migrate.modes import in_mode, keeping_statistics
 from course_utils.migrate.pairing import Pair, pair_layers
-from course_utils.migrate.tracing import as_arrays, restoring, training_without_dropout
-from course_utils.weights.parity import TOLERANCE, Check, Report
+from course_utils.migrate.steps import compare_steps
+from course_utils.migrate.tracing import Inputs, hooked, tensors_in
+from course_utils.weights.parity import TOLERANCE, WHOLE, Check, Report, worst
 
 
-def _stray_dropouts(pairs: list[Pair]) -> list[Check]:
-    """Paddle often drops with a function, so there is no layer to compare with. Keeping under half gives it away."""
-    paired = {id(pair.cell) for pair in pairs}
-    checks = []
-    for path, cell in pairs[0].cell.cells_and_names():
-        if isinstance(cell, nn.Dropout) and id(cell) not in paired and cell.p is None and cell.keep_prob < 0.5:
-            cause = _("Its dropout rate is {rate}. {advice}", rate=drop_rate(cell), advice=_(ADVICE["dropout"]))
-            checks.append(Check("layer", path, False, cause=cause))
+def _agree(checks: list[Check]) -> bool:
+    return all(check.ok for check in checks)
+
+
+def _check_random_cells(setup: Setup, pairs: list[Pair]) -> list[Check]:
+    """Of a layer that draws its own random numbers, all that can be asked is that train mode changes its cell too."""
+    changed = set()
+
+    def try_both_modes(cell: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> None:
+        results = []
+        for mode in (True, False):
+            cell.training = mode
+            results.append([tensor.asnumpy() for tensor in tensors_in(cell.construct(*args, **kwargs))])
+        if not all(map(np.array_equal, *results)):
+            changed.add(id(cell))
+
+    with hooked([pair.cell for pair in pairs], try_both_modes):
+        setup.inputs.run(setup.cell)
+    held = _("It draws random numbers of its own, so it was compared in eval mode only.")
+    missing = _("In train mode Paddle draws random numbers here, but the cell gives the same as in eval mode.")
+    results = [(pair.path or WHOLE, id(pair.cell) in changed) for pair in pairs]
+    return [Check("train mode", name, ok, cause=held if ok else missing) for name, ok in results]
+
+
+@contextmanager
+def _both_in(setup: Setup, training: bool) -> Iterator[list[Pair]]:
+    """Both models in one mode. It gives the layers that stay out of train mode because they are random: DropPath."""
+    with in_mode(setup.model, setup.cell, training), keeping_statistics(setup.model, setup.cell):
+        random_layers = setup.logs[0].random_layers
+        random_layers.clear()
+        if training:
+            run_paddle(setup)
+        random_pairs = [pair for pair in setup.pairs if any(pair.layer is layer for layer in random_layers)]
+        for pair in random_pairs:
+            pair.layer.training = False
+            pair.cell.add_flags(training=False)
+        yield random_pairs
+
+
+def _as_given(setup: Setup, faults: Faults) -> list[Check]:
+    """Each layer and the outputs, and then the layers again on large values."""
+    both_train = setup.model.training and setup.cell.training
+    with _both_in(setup, True) if both_train else keeping_statistics(setup.model, setup.cell):
+        checks, in_step = compare_forward(setup, faults)
+        return checks + compare_large_values(setup, in_step) if _agree(checks) else checks
+
+
+def _summary(stage: str, checks: list[Check]) -> list[Check]:
+    """A repeated pass is reported by its failing layers, or else by its closest call."""
+    failures = [check for check in checks if not check.ok]
+    layers = [check for check in failures if check.stage == "layer"]
+    return [replace(check, stage=stage) for check in layers or failures or [worst(checks)]]
+
+
+def _in_eval_mode(setup: Setup) -> list[Check]:
+    with _both_in(setup, False):
+        return _summary("eval mode", compare_forward(setup, {})[0])
+
+
+def _in_train_mode(setup: Setup, training: Training | None) -> list[Check]:
+    with _both_in(setup, True) as random_pairs:
+        forward, in_step = compare_forward(setup, {})
+        checks = _summary("train mode", forward)
+        if random_pairs and _agree(checks):
+            checks += _check_random_cells(setup, random_pairs)
+        if training and _agree(checks):
+            try:
+                checks += compare_gradients(setup, in_step, training)
+                if training.paddle_optimizer:
+                    checks += compare_steps(setup, training)
+            finally:
+                setup.model.clear_gradients(set_to_zero=False)
     return checks
 
 
@@ -35,21 +103,24 @@ def compare(
     training: Training | None = None,
     *,
     tolerance: float = TOLERANCE,
+    inference_only: bool = False,
     **pairing: Any,
 ) -> Report:
-    """Compare a Paddle model with its MindSpore port on `inputs`: an array, or a tuple with one for each argument.
+    """Compare a Paddle model with its MindSpore port on `inputs`: an array, a tuple of arguments or a dict of keywords.
 
-    First every layer and the outputs; if these agree, the loss, gradients and steps of `training`. Both models
-    keep their weights and modes. `pairing` is as for `copy_weights`.
+    First every layer and the outputs, in the models' present modes. If these agree, the same in the other mode, unless
+    the port is for `inference_only`; and then the loss, gradients and steps of `training`. Both models keep their
+    weights and modes. `pairing` is as for `copy_weights`.
     """
-    pairs, arrays = pair_layers(model, cell, **pairing), as_arrays(inputs)
+    pairs = pair_layers(model, cell, **pairing)
     faults = {pair: causes.faults(pair) for pair in pairs}
     # A layer that one side lacks upsets what follows it, so it is reported first.
-    checks = [Check("layer", WHOLE, False, cause=fault) for fault in faults.pop(pairs[0])] + _stray_dropouts(pairs)
-    statistics = [w for pair in pairs for w in pair.weights if w.kind == "BatchNorm"]
-    modes = training_without_dropout(model, cell) if model.training and cell.training else nullcontext()
-    with restoring([w.source for w in statistics], [w.target for w in statistics]), modes:
-        checks += compare_layers(pairs, faults, arrays, tolerance)
-    if training and all(check.ok for check in checks):
-        checks += compare_training(pairs, arrays, training, tolerance)
+    checks = [Check("layer", WHOLE, False, cause=fault) for fault in faults.pop(pairs[0])]
+    with dropout.keeping_everything(pairs, pairing.get("ignore", ())) as logs:
+        setup = Setup(pairs, Inputs.of(inputs), tolerance, logs)
+        checks += _as_given(setup, faults)
+        if _agree(checks) and (model.training or cell.training):
+            checks += _in_eval_mode(setup)
+        if _agree(checks) and (training or not inference_only):
+            checks += _in_train_mode(setup, training)
     return Report(tuple(checks))

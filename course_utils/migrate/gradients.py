@@ -1,8 +1,9 @@
-"""Comparing the loss, the gradients and the optimizer's steps."""
+"""Comparing the loss and the gradients."""
 
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -12,11 +13,15 @@ import paddle
 
 from course_utils.errors import CourseError
 from course_utils.messages import _
-from course_utils.migrate.pairing import Pair, Weight
-from course_utils.migrate.tracing import as_arrays, restoring, to_numpy, training_without_dropout
-from course_utils.weights.parity import LOSS_AFTERWARDS, PILED_UP, Check, largest, measure, worst
+from course_utils.migrate.guide import Guide
+from course_utils.migrate.layers import CRASHES, Setup, first_line
+from course_utils.migrate.modes import restoring
+from course_utils.migrate.pairing import Pair, Weight, copy_weight
+from course_utils.migrate.tracing import Inputs, recording, to_numpy
+from course_utils.weights.parity import PILED_UP, WHOLE, Check, largest, measure
 
-SMALLEST_GRADIENT = 0.01  # as a share of the model's largest: some gradients are zero but for rounding
+SMALLEST_SHARE = 0.01  # of the model's largest gradient: some are zero but for rounding
+RETRIES, NUDGE = 2, 1e-3
 
 
 @dataclass(frozen=True)
@@ -24,6 +29,7 @@ class Training:
     """How each side trains. A loss is called as `loss(outputs, *labels)`, and returns one number.
 
     An optimizer is a function that makes one from a list of parameters. Without them, no steps are compared.
+    MindSpore's may return `(optimizer, scheduler)`. Schedulers are stepped after every `scheduler_every` steps.
     """
 
     labels: Any  # an array, or a tuple of arrays
@@ -32,111 +38,160 @@ class Training:
     paddle_optimizer: Callable[[list[Any]], Any] | None = None
     mindspore_optimizer: Callable[[list[Any]], Any] | None = None
     steps: int = 3
+    scheduler_every: int = 1
 
     def __post_init__(self) -> None:
         if (self.paddle_optimizer is None) != (self.mindspore_optimizer is None):
             raise CourseError("Give an optimizer for both frameworks, or for neither.")
 
 
-def _gradient_cause(model: Any) -> str:
-    if any(isinstance(x, paddle.nn.LayerNorm) and getattr(x.weight, "stop_gradient", False) for x in model.sublayers()):
-        return _("Paddle may be the wrong one: on a CPU, its LayerNorm leaves a frozen weight out of the gradient.")
-    return _("Look for a stopped gradient, or another loss.")
+def paddle_loss(setup: Setup, training: Training) -> Any:
+    """Run Paddle's model and its loss."""
+    labels, keywords = Inputs.of(training.labels).converted(paddle.to_tensor)
+    return training.paddle_loss(setup.inputs.run(setup.model), *labels, **keywords)
 
 
-def _gradient_checks(
-    model: Any, weights: list[Weight], expected: list[np.ndarray], actual: Any, tolerance: float
-) -> list[Check]:
+def _as_label(array: np.ndarray, flat: bool) -> Any:
+    if array.dtype.kind != "i":
+        return ms.Tensor(array)
+    return ms.Tensor(array[..., 0] if flat and array.shape[-1:] == (1,) else array, ms.int32)
+
+
+def cell_loss(setup: Setup, training: Training) -> Any:
+    """Run the cell and its loss. Paddle takes int64 classes of shape (N,) or (N, 1), and MindSpore int32 of (N,)."""
+    outputs, given = setup.inputs.run(setup.cell), Inputs.of(training.labels)
+    try:
+        labels, keywords = given.converted(lambda array: _as_label(array, flat=False))
+        return training.mindspore_loss(outputs, *labels, **keywords)
+    except CRASHES:
+        labels, keywords = given.converted(lambda array: _as_label(array, flat=True))
+        return training.mindspore_loss(outputs, *labels, **keywords)
+
+
+def _learns(target: Any) -> bool:
+    return isinstance(target, ms.Parameter) and target.requires_grad
+
+
+def trained_weights(pairs: list[Pair]) -> list[Weight]:
+    """The weights that both sides train."""
+    return [w for pair in pairs for w in pair.weights if _learns(w.target) and not w.source.stop_gradient]
+
+
+def targets_of(weights: list[Weight]) -> list[Any]:
+    """Each once: in attention, three weights share one."""
+    return list({id(weight.target): weight.target for weight in weights}.values())
+
+
+def paddle_gradient(weight: Weight) -> np.ndarray:
+    """From the latest `backward`, in the cell's layout."""
+    gradient = weight.source.grad
+    return weight.laid_out(np.zeros(weight.source.shape, np.float32) if gradient is None else gradient.numpy())
+
+
+@contextmanager
+def _layer_norms_unfrozen(model: Any) -> Iterator[None]:
+    """On a CPU, Paddle's LayerNorm leaves a frozen weight out of its input's gradient. That is no fault of the port."""
+    norms = [layer for layer in model.sublayers(include_self=True) if isinstance(layer, paddle.nn.LayerNorm)]
+    frozen = [weight for norm in norms for weight in norm.parameters() if weight.stop_gradient]
+    for weight in frozen:
+        weight.stop_gradient = False
+    try:
+        yield
+    finally:
+        for weight in frozen:
+            weight.clear_gradient(False)
+            weight.stop_gradient = True
+
+
+def backward(setup: Setup, training: Training) -> Any:
+    """Paddle's loss. Its gradients are left on the weights."""
+    setup.model.clear_gradients(set_to_zero=False)
+    with _layer_norms_unfrozen(setup.model):
+        loss = paddle_loss(setup, training)
+        loss.backward()
+    return loss
+
+
+def _check_loss(expected: Any, actual: Any, tolerance: float) -> Check:
+    theirs, ours = to_numpy(expected).ravel(), to_numpy(actual).ravel()
+    check = measure("loss", "loss", theirs, ours, tolerance)
+    cause = _("It is {theirs:.6g} in Paddle and {ours:.6g} in MindSpore.", theirs=theirs[0], ours=ours[0])
+    return check if check.ok else replace(check, cause=f"{cause} {check.cause}".strip())
+
+
+def _check_gradients(weights: list[Weight], cell_gradients: dict[int, Any], tolerance: float) -> list[Check]:
     """From the last weight to the first, which is the way that gradients travel."""
-    usual_cause = _gradient_cause(model)
-    floor, checks = SMALLEST_GRADIENT * max(map(largest, expected)), []
-    for weight, theirs, ours in reversed(list(zip(weights, expected, map(to_numpy, actual)))):
-        difference, limit = largest(theirs - ours), tolerance * max(largest(theirs), floor)
-        ok, cause = difference <= limit and np.isfinite(difference), usual_cause
-        if weight.padding_row is not None and ours[weight.padding_row].any():
+    expected = [paddle_gradient(weight) for weight in weights]
+    sizes = [largest(gradient) for gradient in expected]
+    floor, checks = SMALLEST_SHARE * max(sizes, default=0), []
+    for weight, theirs, size in reversed(list(zip(weights, expected, sizes))):
+        ours = cell_gradients[id(weight.target)].asnumpy()[weight.rows]
+        difference, limit = largest(theirs - ours), tolerance * max(size, floor)
+        ok = difference <= limit < np.inf
+        cause = "" if ok else _("Look for a stopped gradient, or another loss.")
+        if not ok and weight.padding_row is not None and ours[weight.padding_row].any():
             cause = _("Paddle never trains the row of padding_idx, and MindSpore does: multiply the output by a mask.")
-        checks.append(Check("gradient", weight.name, bool(ok), difference, limit, "" if ok else cause))
+        checks.append(Check("gradient", weight.name, ok, difference, limit, cause))
     return checks
 
 
-def _step_cause(optimizers: list[Any], step: int, ratio: float) -> str:
-    beta1, beta2 = (getattr(optimizers[0], name, None) for name in ("_beta1", "_beta2"))
-    if beta1 and beta2 and step == 1 and abs(ratio * (1 - beta2) ** 0.5 / (1 - beta1) - 1) < 0.1:
-        return _(
-            "The step is {ratio:.1f} times Paddle's, as Adam's is without bias correction. "
-            "nn.AdamWeightDecay has none; mindspore.experimental.optim.AdamW matches.",
-            ratio=ratio,
-        )
-    if isinstance(optimizers[1], ms.nn.Adam) and abs(ratio - 1) < 0.01:
-        return _("nn.Adam adds epsilon before the bias correction; experimental.optim.AdamW(weight_decay=0) matches.")
-    return _(
-        "The largest step is {ratio:.3g} times Paddle's. Compare the rate, weight decay, epsilon and clipping.",
-        ratio=ratio,
-    )
+def _check_freezing(pairs: list[Pair]) -> Iterator[Check]:
+    for weight in (weight for pair in pairs for weight in pair.weights):
+        if weight.source.stop_gradient and _learns(weight.target):
+            yield Check("gradient", weight.name, False, cause=_("It is frozen in {side} only.", side="Paddle"))
+        elif weight.source.grad is not None and not _learns(weight.target):
+            yield Check("gradient", weight.name, False, cause=_("It is frozen in {side} only.", side="MindSpore"))
 
 
-def _step(optimizers: list[Any], weights: list[Weight], gradients: list[np.ndarray], step: int, limit: float) -> Check:
-    """Both optimizers get Paddle's gradients: Adam would blow the rounding in a zero gradient up to a full step."""
-    used = [weight for weight in weights if weight.source.grad is not None]
-    before = [(weight.value(), to_numpy(weight.target)) for weight in used]
-    optimizers[0].step()
-    optimizers[1](tuple(ms.Tensor(np.ascontiguousarray(gradient)) for gradient in gradients))
-    moves = [(w.value() - theirs, to_numpy(w.target) - ours) for w, (theirs, ours) in zip(used, before)]
-    sizes = [max(largest(move[side]) for move in moves) for side in (0, 1)]
-    checks = []
-    for weight, (theirs, ours), (value, _ours_before) in zip(used, moves, before):
-        allowed = 2 * limit * sizes[0] + 4 * float(np.spacing(np.float32(largest(value))))
-        difference = largest(theirs - ours)
-        checks.append(Check("step", f"{step}: {weight.name}", difference <= allowed, difference, allowed))
-    check = worst(checks)
-    return check if check.ok else replace(check, cause=_step_cause(optimizers, step, sizes[1] / (sizes[0] or 1)))
+def _compare_once(setup: Setup, in_step: list[Pair], training: Training) -> list[Check]:
+    """The cell's forward pass is guided, so each ReLU and each max pooling gets Paddle's numbers, bit for bit.
 
-
-def compare_training(
-    pairs: list[Pair], inputs: list[np.ndarray], training: Training, tolerance: float
-) -> Iterator[Check]:
-    """The loss and every gradient, then each step and the loss after it. The models are left as they were."""
-    model, cell, tolerance = pairs[0].layer, pairs[0].cell, PILED_UP * tolerance
-    paired = [weight for pair in pairs for weight in pair.weights]
-    for weight in paired:
-        if weight.source.stop_gradient == weight.target.requires_grad:
-            side = "Paddle" if weight.source.stop_gradient else "MindSpore"
-            yield Check("gradient", weight.name, False, cause=_("It is frozen in {side} only.", side=side))
-    weights = [weight for weight in paired if weight.target.requires_grad and not weight.source.stop_gradient]
-    sources, targets = [weight.source for weight in weights], [weight.target for weight in weights]
-    labels = as_arrays(training.labels)
-    # MindSpore's losses want int32 where Paddle's want int64.
-    cell_labels = [ms.Tensor(array.astype(np.int32) if array.dtype == np.int64 else array) for array in labels]
-    loss_and_gradients = ms.value_and_grad(lambda *x: training.mindspore_loss(cell(*x), *cell_labels), None, targets)
-
-    with restoring(model.parameters(), list(cell.get_parameters())), training_without_dropout(model, cell):
-        optimizers = []
-        if training.paddle_optimizer and training.mindspore_optimizer:
-            optimizers = [training.paddle_optimizer(sources), training.mindspore_optimizer(targets)]
-        steps = training.steps if optimizers else 0
+    By itself, one unit in a million would fall on the other side of zero, and change the gradients before it.
+    """
+    with recording(setup.model) as calls:
         try:
-            for done in range(steps + 1):
-                model.clear_gradients(set_to_zero=False)
-                loss = training.paddle_loss(model(*map(paddle.to_tensor, inputs)), *map(paddle.to_tensor, labels))
-                loss.backward()
-                gradients = [
-                    w.laid_out(np.zeros(w.source.shape, np.float32) if w.source.grad is None else w.source.grad.numpy())
-                    for w in weights
-                ]
-                cell_loss, cell_gradients = loss_and_gradients(*map(ms.Tensor, inputs))
-                losses = (to_numpy(loss).ravel(), to_numpy(cell_loss).ravel())
-                if done:
-                    yield measure("step", f"{done}: {LOSS_AFTERWARDS}", *losses, tolerance)
-                else:
-                    check = measure("loss", "loss", *losses, tolerance)
-                    cause = _(
-                        "It is {theirs:.6g} in Paddle and {ours:.6g} in MindSpore.",
-                        theirs=losses[0][0],
-                        ours=losses[1][0],
-                    )
-                    yield check if check.ok else replace(check, cause=cause)
-                    yield from _gradient_checks(model, weights, gradients, cell_gradients, tolerance)
-                if done < steps:
-                    yield _step(optimizers, weights, gradients, done + 1, tolerance)
-        finally:
-            model.clear_gradients(set_to_zero=False)
+            loss = backward(setup, training)
+        except CRASHES as error:
+            raise CourseError(
+                "Paddle itself fails on this loss and these labels: {error}", error=first_line(error)
+            ) from error
+    weights = trained_weights(setup.pairs)
+    targets = targets_of(weights)
+    try:
+        with Guide(setup.pairs[0], in_step, calls, setup.tolerance, backward=True).attached():
+            if targets:
+                our_loss, gradients = ms.value_and_grad(lambda: cell_loss(setup, training), None, targets)()
+            else:
+                our_loss, gradients = cell_loss(setup, training), ()
+    except CRASHES as error:
+        return [Check("loss", WHOLE, False, cause=_("MindSpore raised {error}", error=first_line(error)))]
+    tolerance = PILED_UP * setup.tolerance
+    by_target = {id(target): gradient for target, gradient in zip(targets, gradients)}
+    return [
+        *_check_freezing(setup.pairs),
+        _check_loss(loss, our_loss, tolerance),
+        *_check_gradients(weights, by_target, tolerance),
+    ]
+
+
+def compare_gradients(setup: Setup, in_step: list[Pair], training: Training) -> list[Check]:
+    """The loss and each gradient. `in_step` are the pairs that can be guided."""
+    checks = _compare_once(setup, in_step, training)
+    failures = [check for check in checks if not check.ok]
+    if not failures or any(check.stage == "loss" or check.difference is None for check in failures):
+        return checks
+
+    # A ReLU that the guide can't reach, as in `Dense(activation="relu")`, may still have met such a unit.
+    # With slightly other weights that unit is clear of zero, whereas a wrong gradient stays wrong.
+    weights, rng = trained_weights(setup.pairs), np.random.default_rng(0)
+    with restoring([weight.source for weight in weights], targets_of(weights)):
+        for _retry in range(RETRIES):
+            for weight in weights:
+                values = weight.source.numpy()
+                noise = NUDGE * rng.standard_normal(values.shape, np.float32)
+                weight.source.set_value(np.asarray(values * (1 + noise), values.dtype))
+                copy_weight(weight)
+            again = _compare_once(setup, in_step, training)
+            if all(check.ok for check in again):
+                return again
+    return checks

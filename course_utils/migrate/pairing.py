@@ -1,8 +1,11 @@
-"""Finding each Paddle layer's counterpart in a MindSpore cell, and copying the weights by layer type."""
+"""Finding each Paddle layer's counterpart in a MindSpore cell, and copying the weights.
+
+A path is a chain of attribute names, such as `encoder.layers.0.norm1.weight`. The whole model has the empty path.
+"""
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Container, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -12,34 +15,45 @@ import paddle
 
 from course_utils.errors import CourseError
 from course_utils.messages import N_, _
-from course_utils.migrate.kinds import RENAMED, kind_of, to_mindspore_layout
+from course_utils.migrate.kinds import OTHER_NAMES, is_built_in, kind_of
+from course_utils.migrate.trees import Tree, join, split
+
+PROJECTIONS = ("q_proj", "k_proj", "v_proj")  # in the order in which MindSpore's attention stacks them
 
 
 @dataclass(frozen=True, eq=False)
 class Weight:
-    """A Paddle parameter and the MindSpore parameter that should hold its values."""
+    """A Paddle parameter or buffer, and the MindSpore one that should hold its values."""
 
     name: str
     source: Any
     target: Any
-    kind: str | None = None  # of its layer; None for a bare parameter
+    transposed: bool = False
+    reshaped: bool = False
+    rows: Any = ...  # which part of the target: all of it, except in attention's stacked projections
     padding_row: int | None = None
 
     def laid_out(self, array: np.ndarray) -> np.ndarray:
-        """An array of the source's shape, in the target's layout."""
-        return to_mindspore_layout(self.kind, array, self.target.shape)
+        """An array of the source's shape, such as its gradient, in the target's layout."""
+        if self.transposed:
+            return array.T
+        return array.reshape(self.target.shape) if self.reshaped else array
 
     def value(self) -> np.ndarray:
         """What the target should hold."""
-        array = np.array(self.source.astype("float32") if self.source.dtype == paddle.bfloat16 else self.source)
+        array = (self.source.astype("float32") if self.source.dtype == paddle.bfloat16 else self.source).numpy()
         if self.padding_row is not None:
             array[self.padding_row] = 0  # Paddle looks up zeros whatever the row holds; MindSpore looks up the row
         return self.laid_out(array)
 
+    def held(self) -> np.ndarray:
+        """What the target does hold. It is a view, not a copy."""
+        return self.target.asnumpy()[self.rows]
+
 
 @dataclass(eq=False)
 class Pair:
-    """A layer and its cell. `path` is Paddle's; it is empty for the whole model."""
+    """A layer and its cell, under Paddle's path."""
 
     path: str
     layer: Any
@@ -49,70 +63,131 @@ class Pair:
 
     @property
     def is_leaf(self) -> bool:
-        """Whether it is one operation on one input, as opposed to a block of the user's code."""
-        built_in = type(self.layer).__module__.startswith("paddle.")
-        bare = built_in and not (self.layer.sublayers() or self.layer.parameters() or self.cell.cells())
-        return bool(kind_of(self.layer) or bare)
+        """Whether it is one of Paddle's operations, as opposed to a block that calls other layers."""
+        has_parts = self.layer.sublayers() or self.cell.cells()
+        return is_built_in(self.layer) and bool(kind_of(self.layer) or not has_parts)
 
 
-def _walk(module: Any, path: str, seen: set[int]) -> Iterator[tuple[str, Any]]:
-    """Every layer once, in order of definition. The insides of a known type, such as an LSTM's, are its own affair."""
-    if id(module) not in seen:
-        seen.add(id(module))
-        yield path, module
-        children = module.name_cells().items() if isinstance(module, ms.nn.Cell) else module.named_children()
-        for name, child in () if kind_of(module) else children:
-            yield from _walk(child, _join(path, name), seen)
+def _translate(path: str, rename: Mapping[str, str], existing: Container[str]) -> str:
+    """Where to look in the cell for a Paddle path: inside the counterpart of its parent, unless `rename` says."""
+    if path in rename or not path:
+        return rename.get(path, "")
+    parent, name = split(path)
+    parent = _translate(parent, rename, existing)
+    spellings = [join(parent, spelling) for spelling in (name, *OTHER_NAMES.get(name, ()))]
+    return next((spelling for spelling in spellings if spelling in existing), spellings[0])
 
 
-def _join(path: str, name: str) -> str:
-    return f"{path}.{name}" if path else name
-
-
-def _under(path: str, prefix: str) -> bool:
-    return not prefix or f"{path}.".startswith(f"{prefix}.")
-
-
-def _renamed(path: str, rename: Mapping[str, str]) -> str:
-    prefixes = {old.strip("."): new.strip(".") for old, new in rename.items()}
-    old = max((prefix for prefix in prefixes if _under(path, prefix)), key=len, default=None)
-    return path if old is None or not path else f"{prefixes[old]}.{path[len(old) :].lstrip('.')}".strip(".")
-
-
-def _label(module: Any) -> str:
-    return kind_of(module) or type(module).__name__.lower()
-
-
-def _in_order(theirs: dict[str, Any], ours: dict[str, Any]) -> dict[str, str]:
+def _in_order(theirs: Tree, ours: Tree) -> dict[str, str]:
     """Paddle's paths to MindSpore's, for each type of single layer that both models have equally often."""
-    paths = {"": ""}
-    for label in {_label(layer) for layer in theirs.values() if kind_of(layer) or not layer.sublayers()}:
-        sides = [[path for path, module in side.items() if _label(module) == label] for side in (theirs, ours)]
-        if len(sides[0]) == len(sides[1]):
-            paths.update(zip(*sides))
+    layers, cells = theirs.paths_by_type(), ours.paths_by_type()
+    paths: dict[str, str] = {}
+    for label, layer_paths in layers.items():
+        if len(layer_paths) == len(cells.get(label, ())):
+            paths.update(zip(layer_paths, cells[label]))
     return paths
 
 
-def _pair_weights(pairs: dict[str, Pair], sources: dict[str, Any], targets: dict[str, Any], rename: Any) -> None:
-    """Give each pair its weights, and take these out of `sources` and `targets`."""
-    cell_paths = {id(cell): path for path, cell in pairs[""].cell.cells_and_names()}
-    for name, source in list(sources.items()):
-        path, _sep, own = name.rpartition(".")
-        pair = pairs.get(path, pairs[""])
-        kind = kind_of(pair.layer) if pair.path == path else None
-        wanted = _renamed(name, rename)
-        if pair.path == path and name not in rename:
-            wanted = _join(cell_paths[id(pair.cell)], RENAMED.get(kind or "", {}).get(own, own))
-        if wanted not in targets:
+def _can_pair(layer: Any, cell: Any) -> bool:
+    """A Linear is no Embedding, whatever their names. A class that the user wrote may stand for anything."""
+    return kind_of(layer) == kind_of(cell) or None in (kind_of(layer), kind_of(cell))
+
+
+def _pair_modules(theirs: Tree, ours: Tree, paths: Mapping[str, str]) -> list[Pair]:
+    """The whole models, and then each layer with the cell that `paths` gives it. A shared one is paired once."""
+    pairs = [Pair("", theirs.modules[""], ours.modules[""])]
+    taken = {id(pairs[0].layer), id(pairs[0].cell)}
+    for path, cell_path in paths.items():
+        layer, cell = theirs.modules[path], ours.modules.get(cell_path)
+        if cell is not None and _can_pair(layer, cell) and taken.isdisjoint({id(layer), id(cell)}):
+            pairs.append(Pair(path, layer, cell))
+            taken.update({id(layer), id(cell)})
+    return pairs
+
+
+def _projection(name: str, source: Any, wanted: str, ours: Tree) -> Weight | None:
+    """Paddle's attention has a Linear for each of query, key and value. MindSpore's own has bare parameters."""
+    linear, part = split(wanted)
+    path, projection = split(linear)
+    attention = ours.modules.get(path)
+    if not isinstance(attention, ms.nn.MultiheadAttention) or projection not in PROJECTIONS:
+        return None
+    stacked = getattr(attention, f"in_proj_{part}", None)
+    if stacked is not None:
+        start = PROJECTIONS.index(projection) * attention.embed_dim
+        return Weight(name, source, stacked, transposed=True, rows=slice(start, start + attention.embed_dim))
+    separate = getattr(attention, f"{projection}_{part}", None)  # where keys and values have sizes of their own
+    return None if separate is None else Weight(name, source, separate, transposed=True)
+
+
+def _find_weight(name: str, wanted: str, theirs: Tree, ours: Tree) -> Weight | None:
+    """Paddle's tensor `name` with the cell's tensor `wanted`, if there is one. Their layers decide the layout."""
+    source = theirs.tensors[name]
+    if wanted not in ours.tensors:
+        return _projection(name, source, wanted, ours)
+    target, layer, cell = ours.tensors[wanted], theirs.owner(name), ours.owner(wanted)
+    if not _can_pair(layer, cell):
+        return None
+    kind, is_weight = kind_of(layer), split(name)[1] == "weight"
+    if kind != kind_of(cell):  # one of them is the user's own class, which keeps a weight as the other side does
+        return Weight(name, source, target)
+    if kind == "Linear" and is_weight:
+        return Weight(name, source, target, transposed=True)  # (in, out) to (out, in)
+    if kind == "Embedding" and is_weight and is_built_in(cell):
+        return Weight(name, source, target, padding_row=layer._padding_idx)
+    # Paddle flattens LayerNorm's axes, and MindSpore runs a 1D convolution as a 2D one of height 1.
+    reshaped = kind is not None and source.ndim != target.ndim and int(source.size) == target.size
+    return Weight(name, source, target, reshaped=reshaped)
+
+
+def _problem(weight: Weight, earlier: Sequence[Weight]) -> str | None:
+    """Why a weight can't be copied, given the `earlier` ones with the same source or target."""
+    for other in earlier:
+        if other.source is weight.source or other.rows == weight.rows:
+            side = "Paddle" if other.source is weight.source else "MindSpore"
+            return _("{name} and {other} are one weight in {side} only.", name=weight.name, other=other.name, side=side)
+    needed = weight.laid_out(np.broadcast_to(0, weight.source.shape)).shape
+    actual = np.broadcast_to(0, weight.target.shape)[weight.rows].shape
+    if needed == actual:
+        return None
+    message = N_("{name} needs the shape {needed} in MindSpore, which has {actual}.")
+    return _(message, name=weight.name, needed=needed, actual=actual)
+
+
+def _only_in(side: str, name: str, owner: Any, is_paired: bool) -> str:
+    of_type = f" ({type(owner).__name__})" if kind_of(owner) else ""
+    problem = _("Only {side} has {weight}.", side=side, weight=name + of_type)
+    if side == "Paddle" and is_paired and kind_of(owner) and "bias" in split(name)[1]:
+        problem += _(" The cell's bias is missing: set has_bias=True.")
+    return problem
+
+
+def _pair_weights(pairs: list[Pair], theirs: Tree, ours: Tree, rename: Mapping[str, str]) -> None:
+    """Give each pair its weights and its problems. Those of a layer that has no pair go to the whole model."""
+    pair_of = {id(module): pair for pair in pairs for module in (pair.layer, pair.cell)}
+    existing = {*ours.modules, *ours.tensors}
+    found: dict[int, list[Weight]] = {}  # by the id of their source, and of their target
+
+    for name, source in theirs.tensors.items():
+        weight = _find_weight(name, _translate(name, rename, existing), theirs, ours)
+        if weight is None:
             continue
-        padding_row = pair.layer._padding_idx if kind == "Embedding" else None
-        weight = Weight(name, sources.pop(name), targets.pop(wanted), kind, padding_row)
-        shape = weight.laid_out(np.broadcast_to(0, source.shape)).shape
-        if shape == tuple(weight.target.shape):
-            pair.weights.append(weight)
+        earlier = found.get(id(source), []) + found.get(id(weight.target), [])
+        if any(other.source is source and other.target is weight.target for other in earlier):
+            continue  # tied on both sides, and already paired under another name
+        pair = pair_of.get(id(theirs.owner(name)), pairs[0])
+        if problem := _problem(weight, earlier):
+            pair.problems.append(problem)
         else:
-            message = N_("{name} needs the shape {needed} in MindSpore, which has {actual}.")
-            pair.problems.append(_(message, name=name, needed=shape, actual=weight.target.shape))
+            pair.weights.append(weight)
+        for tensor in (source, weight.target):
+            found.setdefault(id(tensor), []).append(weight)
+
+    for side, tree in (("Paddle", theirs), ("MindSpore", ours)):
+        for name in tree.needing_a_counterpart():
+            owner = tree.owner(name)
+            if id(tree.tensors[name]) not in found:
+                pair_of.get(id(owner), pairs[0]).problems.append(_only_in(side, name, owner, id(owner) in pair_of))
 
 
 def pair_layers(
@@ -129,51 +204,38 @@ def pair_layers(
     """
     if not (isinstance(model, paddle.nn.Layer) and isinstance(cell, ms.nn.Cell)):
         raise CourseError("Pass the paddle.nn.Layer first, and the mindspore.nn.Cell second.")
-    skipped = [ignore] if isinstance(ignore, str) else ignore
+    if not _can_pair(model, cell):
+        message = N_("A {layer} can't be paired with a {cell}.")
+        raise CourseError(message, layer=type(model).__name__, cell=type(cell).__name__)
+    theirs, ours = Tree.of(model, ignore), Tree.of(cell, ignore)
+    rename = {old.strip("."): new.strip(".") for old, new in (rename or {}).items()}
 
-    def kept(items: Any) -> dict[str, Any]:
-        return {path: item for path, item in items if not any(_under(path, prefix) for prefix in skipped)}
-
-    rename = rename or {}
-    theirs, ours = kept(_walk(model, "", set())), kept(_walk(cell, "", set()))
-    paths = _in_order(theirs, ours) if in_order else {path: _renamed(path, rename) for path in theirs}
-    pairs = {
-        path: Pair(path, layer, ours[paths[path]])
-        for path, layer in theirs.items()
-        if paths.get(path) in ours and (not path or paths[path] and kind_of(layer) == kind_of(ours[paths[path]]))
-    }
-    if kind_of(model) != kind_of(cell):
-        raise CourseError(
-            "A {layer} can't be paired with a {cell}.", layer=type(model).__name__, cell=type(cell).__name__
-        )
-    first_names: dict[int, tuple[str, Any]] = {}  # a tied weight, or an LSTM's, goes by several names
-    for name, tensor in model.state_dict().items():
-        first_names.setdefault(id(tensor), (name, tensor))
-    sources, targets = kept(first_names.values()), kept(cell.parameters_and_names())
-    # Equal names in layers of different types must not pair up as if they were bare parameters.
-    alone = [
-        {name: side.pop(name) for name in list(side) if _in_unpaired_layer(name, modules, paired)}
-        for side, modules, paired in (
-            (sources, theirs, {id(pair.layer) for pair in pairs.values()}),
-            (targets, ours, {id(pair.cell) for pair in pairs.values()}),
-        )
-    ]
-    _pair_weights(pairs, sources, targets, rename)
-    owners = {id(module): pair for pair in pairs.values() for module in (pair.layer, pair.cell)}
-    for side, names, modules in (("Paddle", alone[0] | sources, theirs), ("MindSpore", alone[1] | targets, ours)):
-        for name in names:
-            module = modules.get(name.rpartition(".")[0])
-            no_bias = side == "Paddle" and id(module) in owners and kind_of(module) and "bias" in name.split(".")[-1]
-            advice = _(" The cell's bias is missing: set has_bias=True.") if no_bias else ""
-            of_type = f" ({type(module).__name__})" if kind_of(module) else ""
-            problem = _("Only {side} has {weight}.", side=side, weight=name + of_type)
-            owners.get(id(module), pairs[""]).problems.append(problem + advice)
-    return list(pairs.values())
+    if in_order:
+        paths = _in_order(theirs, ours)
+    else:
+        paths = {path: _translate(path, rename, ours.modules) for path in theirs.modules}
+    pairs = _pair_modules(theirs, ours, paths)
+    _pair_weights(pairs, theirs, ours, {**rename, **paths})
+    return pairs
 
 
-def _in_unpaired_layer(name: str, modules: dict[str, Any], paired: set[int]) -> bool:
-    module = modules.get(name.rpartition(".")[0])
-    return bool(kind_of(module)) and id(module) not in paired
+def assign(target: Any, array: np.ndarray) -> None:
+    """Overwrite a MindSpore parameter or tensor."""
+    tensor = ms.Tensor(np.asarray(array, order="C"), target.dtype)
+    if isinstance(target, ms.Parameter):
+        target.set_data(tensor)
+    else:
+        target.assign_value(tensor)
+
+
+def copy_weight(weight: Weight) -> None:
+    """Give the target the source's values."""
+    if weight.rows is ...:
+        assign(weight.target, weight.value())
+    else:
+        whole = weight.target.asnumpy().copy()
+        whole[weight.rows] = weight.value()
+        assign(weight.target, whole)
 
 
 def copy_weights(model: Any, cell: Any, *, strict: bool = True, **pairing: Any) -> list[str]:
@@ -188,5 +250,5 @@ def copy_weights(model: Any, cell: Any, *, strict: bool = True, **pairing: Any) 
         raise CourseError("\n  ".join([_("These weights can't be copied:"), *problems]) + f"\n{advice}")
     weights = [weight for pair in pairs for weight in pair.weights]
     for weight in weights:
-        weight.target.set_data(ms.Tensor(np.ascontiguousarray(weight.value()), weight.target.dtype))
+        copy_weight(weight)
     return [weight.name for weight in weights]

@@ -16,8 +16,13 @@ TOLERANCE = 1e-5  # for one layer in float32, as a share of its largest value
 PILED_UP = 10  # how much more is allowed where the rounding of many layers adds up
 SMALLEST_SCALE = 0.1  # small outputs often come from large terms that cancel
 # These are stored in English, and translated where they are shown.
-STAGES = (N_("layer"), N_("output"), N_("loss"), N_("gradient"), N_("step"), "mindir")
+STAGES = (
+    *(N_("layer"), N_("output"), N_("large values"), N_("train mode"), N_("eval mode")),
+    *(N_("loss"), N_("gradient"), N_("step"), "mindir"),
+)
+LEARNING_RATE = N_("learning rate")
 LOSS_AFTERWARDS = N_("loss afterwards")
+WHOLE = "(model)"  # the name of the outermost layer, whose path is empty
 
 
 @dataclass(frozen=True)
@@ -34,7 +39,7 @@ class Check:
     @property
     def shown_name(self) -> str:
         """`name`, in the current language."""
-        return self.name.replace(LOSS_AFTERWARDS, _(LOSS_AFTERWARDS))
+        return self.name.replace(LOSS_AFTERWARDS, _(LOSS_AFTERWARDS)).replace(LEARNING_RATE, _(LEARNING_RATE))
 
     def __str__(self) -> str:
         place = f"{_(self.stage)} {self.shown_name}"
@@ -47,7 +52,7 @@ class Check:
 
 def largest(array: np.ndarray) -> float:
     """The largest absolute value; infinite if there is a NaN."""
-    value = float(np.abs(array).max(initial=0))
+    value = max(float(array.max(initial=0)), -float(array.min(initial=0)))  # quicker than making `abs(array)`
     return math.inf if math.isnan(value) else value
 
 
@@ -56,9 +61,14 @@ def measure(stage: str, name: str, expected: np.ndarray, actual: np.ndarray, tol
     if expected.shape != actual.shape:
         cause = _("The shape is {actual}, and should be {expected}.", actual=actual.shape, expected=expected.shape)
         return Check(stage, name, False, cause=cause)
-    scale = max(largest(expected[np.isfinite(expected)]), SMALLEST_SCALE) if expected.dtype.kind == "f" else 0
-    unequal = expected != actual  # so that a mask's -inf on both sides counts as equal
-    difference = largest(expected[unequal].astype(np.float64) - actual[unequal])
+    if expected.dtype.kind != "f":
+        difference = largest(expected.astype(np.float64) - actual)
+        return Check(stage, name, difference == 0, difference, 0.0)
+    scale = largest(expected)
+    if scale == math.inf:  # a mask's -inf sets no scale, and counts as equal where both sides have it
+        scale, unequal = largest(expected[np.isfinite(expected)]), expected != actual
+        expected, actual = expected[unequal], actual[unequal]
+    difference, scale = largest(expected - actual), max(scale, SMALLEST_SCALE)
     return Check(stage, name, difference <= tolerance * scale, difference, tolerance * scale)
 
 

@@ -36,9 +36,34 @@ def kit(frameworks):
             optimizer or (lambda parameters: AdamW(parameters, rate, weight_decay=0.0)),
         )
 
-    return SimpleNamespace(
-        ms=ms, nn=ms.nn, paddle=paddle, pnn=paddle.nn, migrate=migrate, rng=rng, scrambled=scrambled, training=training
-    )
+    def with_parts(module, parts):
+        for name, part in parts.items():
+            setattr(module, name, part)
+        return module
+
+    def layer(forward, **parts):
+        return with_parts(type("Model", (paddle.nn.Layer,), {"forward": forward})(), parts)
+
+    def cell(construct, **parts):
+        return with_parts(type("Port", (ms.nn.Cell,), {"construct": construct})(), parts)
+
+    def ported(model, port, inputs, training=None, **options):
+        """The report, after the model's weights have been scrambled and copied."""
+        migrate.copy_weights(scrambled(model), port)
+        return migrate.compare(model, port, inputs, training, **options)
+
+    def squares():
+        """Gradients for any model whose first output is a tensor of floats."""
+        from course_utils.migrate.tracing import tensors_in
+
+        def loss(outputs):
+            return ((tensors_in(outputs)[0] - 1) ** 2).mean()
+
+        return migrate.Training((), loss, loss)
+
+    libraries = {"ms": ms, "nn": ms.nn, "paddle": paddle, "pnn": paddle.nn, "migrate": migrate, "rng": rng}
+    helpers = (scrambled, training, layer, cell, ported, squares)
+    return SimpleNamespace(**libraries, **{helper.__name__: helper for helper in helpers})
 
 
 @pytest.fixture
@@ -107,7 +132,6 @@ def _chain(kit, theirs, ours, shape, strict):
 @pytest.fixture
 def bert(kit, tiny_checkpoint):
     from course_utils import with_mindspore, with_paddle
-    from course_utils.migrate.folders import proof_inputs
 
     def build(dropout=0.0):
         model = with_paddle.build_model(tiny_checkpoint.with_head(3), "classification", dropout)
@@ -115,6 +139,8 @@ def bert(kit, tiny_checkpoint):
         for parameter in cell.get_parameters():
             parameter.set_data(kit.ms.ops.zeros_like(parameter))
         kit.migrate.copy_weights(model, cell)
-        return model, cell, proof_inputs(tiny_checkpoint.config)
+        ids = kit.rng.integers(1, tiny_checkpoint.config.vocab_size, (2, 12))
+        ids[1, 8:] = tiny_checkpoint.config.pad_token_id
+        return model, cell, (ids, kit.rng.integers(2, size=ids.shape))
 
     return build

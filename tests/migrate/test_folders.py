@@ -83,7 +83,7 @@ def test_the_folder_holds_what_the_docs_list(kit, readers):
     assert sorted(os.listdir(readers[1])) == names.split()
     assert sorted(os.listdir(readers[1].parent)) == sorted(folder.name for folder in readers)
     report = kit.migrate.Report.from_json(read_json(readers[1] / "parity.json"))
-    assert report.passed and {check.stage for check in report.checks} == {"layer", "output", "checkpoint", "mindir"}
+    assert report.passed and {check.stage for check in report.checks} >= {"layer", "output", "checkpoint", "mindir"}
     cell = build_model(weights.open_reader(readers[0]).checkpoint())
     assert kit.ms.load_param_into_net(cell, kit.ms.load_checkpoint(str(readers[1] / "model.ckpt"))) == ([], [])
 

@@ -3,6 +3,8 @@ import json
 import numpy as np
 import pytest
 
+from course_utils.errors import CourseError
+
 LABELS = np.array([0, 2, 1, 1, 0])
 
 
@@ -46,7 +48,9 @@ def test_dropout_given_as_the_share_to_keep(kit, mlp):
 def test_the_same_where_paddle_has_no_dropout_layer(kit, bert):
     model, cell, inputs = bert(dropout=0.1)
     cell.bert.encoder.layers[0].self_attn.dropout = kit.nn.Dropout(0.1)
-    assert_found(kit.migrate.compare(model, cell, inputs), "bert.encoder.layers.0.self_attn.dropout", "0.9")
+    assert_found(
+        kit.migrate.compare(model, cell, inputs), "bert.encoder.layers.0.self_attn", "0.1 in Paddle and 0.9", "p=0.1"
+    )
 
 
 def test_a_cell_in_train_mode(kit, mlp, cnn):
@@ -135,7 +139,8 @@ def test_a_frozen_layernorm_first_on_one_side_and_then_on_both(kit, mlp):
     model.norm.weight.stop_gradient = True
     assert_found(kit.migrate.compare(model, cell, x, training), "norm.weight", "frozen in Paddle only")
     cell.norm.gamma.requires_grad = False
-    assert_found(kit.migrate.compare(model, cell, x, training), "square.bias", "Paddle may be the wrong one")
+    assert kit.migrate.compare(model, cell, x, training).passed  # although Paddle's own gradient is wrong there
+    assert model.norm.weight.stop_gradient
 
 
 def test_a_padding_row_that_only_mindspore_trains(kit):
@@ -157,6 +162,46 @@ def test_a_mask_left_out_of_attention_that_the_user_wrote(kit):
 
     inputs = (kit.rng.normal(size=(2, 3, 4)), np.float32([[1, 1, 1], [1, 1, 0]]))
     assert_found(kit.migrate.compare(Model(), Port(), inputs), "(model)", "mask is missing")
+
+
+def test_relu_for_relu6_even_on_small_inputs(kit):
+    def with_activation(activation):
+        model = kit.layer(lambda self, x: kit.pnn.functional.relu6(self.fc(x)), fc=kit.pnn.Linear(4, 4))
+        return kit.ported(model, kit.cell(lambda self, x: activation(self.fc(x)), fc=kit.nn.Dense(4, 4)), x)
+
+    x = kit.rng.normal(size=(8, 4)) / 10
+    assert_found(kit.migrate.compare(kit.pnn.ReLU6(), kit.nn.ReLU(), x), "(model)", "ReLU6 in Paddle", "larger values")
+    assert_found(with_activation(kit.ms.ops.relu), "(model)", "larger values")
+    assert with_activation(kit.ms.ops.relu6).passed
+
+
+def test_the_padding_of_a_pool_and_whether_it_counts(kit):
+    pnn, nn, x = kit.pnn, kit.nn, kit.rng.normal(size=(2, 2, 8, 8))
+    report = kit.migrate.compare(pnn.MaxPool2D(3, 2, 1), nn.MaxPool2d(3, 2, "same"), x)
+    assert_found(report, "(model)", "padding is 1 in Paddle and same")
+    report = kit.migrate.compare(pnn.AvgPool2D(3, 2, 1), nn.AvgPool2d(3, 2, "pad", 1), x)
+    assert_found(report, "(model)", "count_include_pad is False in Paddle and True", "exclusive")
+    assert "padding is" not in report.first_failure.cause
+    report = kit.migrate.compare(pnn.MaxPool1D(3, 2), nn.MaxPool1d(3, 2, "pad", 1), x[0])
+    assert_found(report, "(model)", "padding is 0 in Paddle and 1")
+
+
+@pytest.mark.parametrize("shape", [(3, 3, 4), (2, 3, 4)])
+def test_an_lstm_that_takes_the_batch_for_time(kit, shape):
+    report = kit.ported(kit.pnn.LSTM(4, 5), kit.nn.LSTM(4, 5), kit.rng.normal(size=shape))
+    assert_found(report, "(model)", "(batch, time) in Paddle and (time, batch)", "batch_first")
+
+
+def test_a_dictionary_of_outputs_under_swapped_keys(kit):
+    model = kit.layer(lambda self, x: {"start": x, "end": -x})
+    assert kit.migrate.compare(model, kit.cell(lambda self, x: {"end": -x, "start": x}), np.ones(2)).passed
+    assert not kit.migrate.compare(model, kit.cell(lambda self, x: {"end": x, "start": -x}), np.ones(2)).passed
+
+
+def test_inputs_that_paddle_itself_refuses_get_a_clear_error(kit, mlp):
+    model, cell, x = mlp()
+    with pytest.raises(CourseError, match="Paddle's own model fails on these inputs"):
+        kit.migrate.compare(model, cell, x[:, :3])
 
 
 def test_a_cell_that_crashes_is_located(kit, mlp):
