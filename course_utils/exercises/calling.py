@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import _thread
+import re
 import signal
 import threading
 import time
@@ -16,6 +17,8 @@ from course_utils import runtime
 from course_utils.exercises.values import plain
 
 PATIENCE = 4  # limits count processor time, so that a busy machine fails nobody; waiting may last this much longer
+# The error of a Python function in the pipeline comes first, if there is one, and then the pipeline's own.
+PIPELINE_REASON = re.compile(r"^\w+Error: (?!Traceback).+|(?<=^\[ERROR\] ).+", re.MULTILINE)  # not a message
 
 
 class TookTooLong(Exception):
@@ -31,8 +34,10 @@ class Raised:
 
     @classmethod
     def of(cls, error: BaseException) -> Raised:
-        """An exception's name and the start of its text."""
-        return cls(type(error).__name__, str(error).strip()[:300])
+        """An exception's name and the start of its text, or the reason that a MindSpore pipeline buries in it."""
+        text = str(error).strip()
+        reason = PIPELINE_REASON.search(text) if "Dataset Pipeline Error Message" in text else None  # not a message
+        return cls(type(error).__name__, (reason[0] if reason else text)[:300])
 
 
 @contextmanager
