@@ -7,6 +7,7 @@ import locale
 import os
 import re
 import sys
+from collections.abc import Iterable
 from functools import cache
 from pathlib import Path
 
@@ -63,6 +64,11 @@ def _(message: str, /, **fields: object) -> str:
     """`message` in the current language, with its `{fields}` filled in."""
     text = translate(message, language())
     return text.format(**fields) if fields else text
+
+
+def paragraph(sentences: Iterable[str]) -> str:
+    """Sentences in a row. A space follows an English full stop, and none a Chinese one."""
+    return "".join(text if text.endswith(("。", "！", "？")) else f"{text} " for text in sentences if text).rstrip()
 
 
 def N_(message: str) -> str:

@@ -10,7 +10,7 @@ from course_utils import messages
 from course_utils.authoring.catalogue import MARKERS, marked_messages
 from course_utils.errors import CourseError
 from course_utils.exercises import quiz
-from course_utils.messages import N_, _, language, set_language, translate
+from course_utils.messages import N_, _, language, paragraph, set_language, translate
 
 
 @pytest.mark.parametrize(
@@ -258,3 +258,8 @@ def test_the_guard_finds_a_planted_fault(source, fault):
 )
 def test_the_guard_passes_what_is_translated_or_is_no_message(source):
     assert message_faults(source) == []
+
+
+def test_a_space_parts_english_sentences_and_none_parts_chinese_ones():
+    assert paragraph(["One.", "", "Two."]) == "One. Two."
+    assert paragraph(["第一句。", "第二句。"]) == "第一句。第二句。"

@@ -14,7 +14,7 @@ from course_utils.data.layouts import LAYOUTS
 from course_utils.data.tables import JSON_SUFFIXES, Row, csv_rows, json_rows, parquet_rows, sheet_rows, unpacked
 from course_utils.errors import CourseError
 from course_utils.files import MAX_FILE_BYTES, PathLike, check_input
-from course_utils.messages import N_, _
+from course_utils.messages import N_, _, paragraph
 
 LONGEST_HEADER = 40
 
@@ -98,7 +98,7 @@ def _match(rows: list[Row], columns: Columns, choices: Mapping[str, str], source
             if name == "text":
                 example = f"{source}#text={fitting[0]}#pair={fitting[1]}"
                 advice.append(_('For a pair of texts, write "{example}".', example=example))
-            raise CourseError(" ".join(advice))
+            raise CourseError(paragraph(advice))
         if fitting:
             found[name] = fitting[0]
     return found
@@ -161,4 +161,4 @@ def read_table(source: PathLike, columns: Columns, limit: int = MAX_FILE_BYTES) 
     if other_sheets:
         notes.append(_("Sheets not read: {names}.", names=", ".join(other_sheets)))
     renamed = [Row(row.where, {name: row.cells[h] for name, h in matches[tuple(row.cells)].items()}) for row in rows]
-    return Table(renamed, " ".join(notes))
+    return Table(renamed, paragraph(notes))

@@ -28,7 +28,7 @@ from course_utils.data.tables import JSON_SUFFIXES, Row, cell_text
 from course_utils.data.transfer import split_file
 from course_utils.errors import CourseError
 from course_utils.files import PathLike, bundled
-from course_utils.messages import N_, _
+from course_utils.messages import N_, _, paragraph
 
 HEADERS = {
     "context": ("context", "文章", "passage", "paragraph", "document", "上下文", "段落", "篇章", "原文", "文本",
@@ -164,7 +164,7 @@ def describe(examples: Sequence[Example]) -> str:
             e.id for e in examples if e.answers and e.start < 0
         ],
     }
-    return " ".join([_("Questions: {count:,}.", count=len(examples)), *_counted(kinds)])
+    return paragraph([_("Questions: {count:,}.", count=len(examples)), *_counted(kinds)])
 
 
 def qa_file(source: PathLike) -> Path:
@@ -197,7 +197,7 @@ def load_examples(source: PathLike) -> list[Example]:
     examples, left_out = _examples(table.rows, typed, unit)
     notes = _counted(left_out)
     if not examples:
-        raise CourseError(" ".join([_("{file} holds no questions.", file=file), *notes]))
+        raise CourseError(paragraph([_("{file} holds no questions.", file=file), *notes]))
     for note in [table.description, describe(examples), *notes] if own else notes:
         print(note, file=sys.stderr)
     return examples
@@ -220,7 +220,7 @@ def lesson_examples(split: str, source: PathLike | None = None) -> list[Example]
         examples = load_examples(f"{name}:{split}")
         title = _("the bundled sample (model-written)") if name.lower() == "sample" else resources()[name.lower()].title
         if name.lower() not in (*CORE_DATASETS, "sample"):
-            title += f" ({resources()[name.lower()].terms})"
+            title += f" ({_(resources()[name.lower()].terms)})"
     else:
         everything, title = load_examples(name), qa_file(name).name
         passages = list(dict.fromkeys(example.context for example in everything))

@@ -14,6 +14,7 @@ from course_utils.messages import N_
 
 BASE_MODEL = "bert-base-chinese"
 CORE_DATASETS = ("mnist", "cmrc2018")
+LABELS = (N_("negative"), N_("positive"), N_("different"), N_("same meaning"))  # the registry's, for the catalogue
 RESTRICTIONS = (  # the registry's terms that are not a licence's name, listed here for the catalogue
     N_("non-commercial use only; do not pass it on"),
     N_("licence unknown; do not pass it on"),

@@ -28,6 +28,11 @@ def test_the_reviews_are_distinct_shuffled_and_announced(capsys):
     assert "snownlp" not in sys.modules
 
 
+def test_the_labels_of_the_reviews_are_named_in_the_learners_language(monkeypatch):
+    monkeypatch.setenv("COURSE_LANG", "zh")
+    assert data.lesson_texts().label_names == ("差评", "好评")
+
+
 def test_copies_differ_in_spaces_case_or_width_and_contradictions_go():
     texts = [("Very 好！", 1), ("very好!", 1), ("还行", 0), ("还行", 1), ("差", 0)]
     rows = [LabelledText(*row) for row in texts]
