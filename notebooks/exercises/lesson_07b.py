@@ -14,6 +14,21 @@ def padded_ids(rng, size):
     return ([rng.integers(3, 9, length).tolist() + [0] * (5 - length) for length in lengths],)
 
 
+# The part that is given, in the stub and in the solution
+LAST_STATE = """
+            from paddle import nn
+
+
+            class LastState(nn.Layer):
+                def __init__(self):
+                    super().__init__()
+                    self.embed = nn.Embedding(9, 4)
+                    self.gru = nn.GRU(4, 3)
+                    self.classify = nn.Linear(3, 2)
+
+                def forward(self, ids):
+"""
+
 EXERCISES = [
     Exercise(
         id="rnn_states",
@@ -73,32 +88,12 @@ EXERCISES = [
             "given. `ids` has the shape (batch, width), and 0 is padding, which must not change the result. "
             "Return scores of shape (batch, 2)."
         ),
-        stub="""
-            from paddle import nn
-
-
-            class LastState(nn.Layer):
-                def __init__(self):
-                    super().__init__()
-                    self.embed = nn.Embedding(9, 4)
-                    self.gru = nn.GRU(4, 3)
-                    self.classify = nn.Linear(3, 2)
-
-                def forward(self, ids):
+        stub=LAST_STATE
+        + """\
                     raise NotImplementedError
         """,
-        solution="""
-            from paddle import nn
-
-
-            class LastState(nn.Layer):
-                def __init__(self):
-                    super().__init__()
-                    self.embed = nn.Embedding(9, 4)
-                    self.gru = nn.GRU(4, 3)
-                    self.classify = nn.Linear(3, 2)
-
-                def forward(self, ids):
+        solution=LAST_STATE
+        + """\
                     states, last = self.gru(self.embed(ids), sequence_length=(ids != 0).sum(axis=1))
                     return self.classify(last[0])
         """,

@@ -29,6 +29,20 @@ def vectors_and_weights(rng, size):
     return rng.normal(size=(2, size + 1, 4)), rng.normal(size=(2, 4, 4))
 
 
+# The part that is given, in the stub and in the solution
+PRE_NORM_LAYER = """
+            from paddle import nn
+
+
+            class PreNormLayer(nn.Layer):
+                def __init__(self, width, attend, feed_forward):
+                    super().__init__()
+                    self.attend, self.feed_forward = attend, feed_forward
+                    self.norm1, self.norm2 = nn.LayerNorm(width), nn.LayerNorm(width)
+
+                def forward(self, x):
+"""
+
 EXERCISES = [
     Exercise(
         id="attention_weights",
@@ -147,30 +161,12 @@ EXERCISES = [
             "`x`, and its result is added to `x` itself. Write `forward` in this way: first `attend` with `norm1`, "
             "then `feed_forward` with `norm2`. Each of the four takes one tensor and returns one of the same shape."
         ),
-        stub="""
-            from paddle import nn
-
-
-            class PreNormLayer(nn.Layer):
-                def __init__(self, width, attend, feed_forward):
-                    super().__init__()
-                    self.attend, self.feed_forward = attend, feed_forward
-                    self.norm1, self.norm2 = nn.LayerNorm(width), nn.LayerNorm(width)
-
-                def forward(self, x):
+        stub=PRE_NORM_LAYER
+        + """\
                     raise NotImplementedError
         """,
-        solution="""
-            from paddle import nn
-
-
-            class PreNormLayer(nn.Layer):
-                def __init__(self, width, attend, feed_forward):
-                    super().__init__()
-                    self.attend, self.feed_forward = attend, feed_forward
-                    self.norm1, self.norm2 = nn.LayerNorm(width), nn.LayerNorm(width)
-
-                def forward(self, x):
+        solution=PRE_NORM_LAYER
+        + """\
                     x = x + self.attend(self.norm1(x))
                     return x + self.feed_forward(self.norm2(x))
         """,

@@ -78,6 +78,22 @@ def log_shares(shares, scores, keep):
     return np.log(np.maximum(np.asarray(shares, "float64"), 1e-35))
 
 
+# The layer to port: the learner reads it in the stub, and the check builds it
+ADAPTER = """
+
+            class Adapter(paddle.nn.Layer):
+                def __init__(self):
+                    super().__init__()
+                    self.table = paddle.nn.Embedding(10, 4)
+                    self.linear = paddle.nn.Linear(4, 4)
+                    self.norm = paddle.nn.LayerNorm(4)
+                    self.dropout = paddle.nn.Dropout(0.2)
+
+                def forward(self, ids):
+                    x = self.table(ids)
+                    x = x + paddle.nn.functional.gelu(self.linear(x))
+                    return self.dropout(self.norm(x))"""
+
 EXERCISES = [
     Exercise(
         id="convert_weights",
@@ -203,20 +219,9 @@ EXERCISES = [
             import mindspore as ms
             import paddle
             from mindspore import nn
-
-
-            class Adapter(paddle.nn.Layer):
-                def __init__(self):
-                    super().__init__()
-                    self.table = paddle.nn.Embedding(10, 4)
-                    self.linear = paddle.nn.Linear(4, 4)
-                    self.norm = paddle.nn.LayerNorm(4)
-                    self.dropout = paddle.nn.Dropout(0.2)
-
-                def forward(self, ids):
-                    x = self.table(ids)
-                    x = x + paddle.nn.functional.gelu(self.linear(x))
-                    return self.dropout(self.norm(x))
+"""
+        + ADAPTER
+        + """
 
 
             def port_adapter(layer):
@@ -264,20 +269,9 @@ EXERCISES = [
             import mindspore as ms
             import numpy as np
             import paddle
-
-
-            class Adapter(paddle.nn.Layer):
-                def __init__(self):
-                    super().__init__()
-                    self.table = paddle.nn.Embedding(10, 4)
-                    self.linear = paddle.nn.Linear(4, 4)
-                    self.norm = paddle.nn.LayerNorm(4)
-                    self.dropout = paddle.nn.Dropout(0.2)
-
-                def forward(self, ids):
-                    x = self.table(ids)
-                    x = x + paddle.nn.functional.gelu(self.linear(x))
-                    return self.dropout(self.norm(x))
+"""
+        + ADAPTER
+        + """
 
 
             def call(port_adapter, ids, state):
