@@ -34,7 +34,7 @@ def reader(canvas):
     canvas.text(20, 22, "passage", align="start", bold=True)
     passage = canvas.row(20, 52, "从北京到杭州")
     canvas.text(20, 102, "question", align="start", bold=True)
-    question = canvas.box(122, 132, "起点在哪里？", "purple", width=204, height=30, corner=2)
+    question = canvas.box(122, 132, "从哪里出发？", "purple", width=204, height=30, corner=2)
     model = canvas.box(360, 92, "reader", "orange", height=64)
     canvas.arrow(passage[-1].right, model)
     canvas.arrow(question.right, model)
