@@ -1,0 +1,100 @@
+"""One `construct` for all the calls of a class. Where they differ, an `if` gives each call exactly its own lines."""
+
+from __future__ import annotations
+
+import ast
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from difflib import SequenceMatcher
+from itertools import combinations, groupby
+from typing import Any
+
+from course_utils.migrate.generating.printing import WIDTH, assign, is_number, parse, rewritten, text
+
+
+@dataclass(frozen=True, eq=False)
+class Variant:
+    """What a layer does in one mode, given certain arguments. `facts` are conditions, with whether they hold."""
+
+    layer: Any
+    statements: list[Any]
+    facts: Mapping[str, bool]
+
+
+Line = dict[Variant, Any]  # a statement, as each variant that has it has it
+
+
+def skeleton(node: Any) -> str:
+    """The code without its numbers."""
+    return text(rewritten(node, lambda part: ast.Name("#") if is_number(part) else part))
+
+
+def aligned(variants: list[Variant], key: Callable[[Any], str]) -> list[Line]:
+    """All the variants' statements in one order, those that are alike together."""
+    merged: list[tuple[str, Line]] = []
+    for variant in variants:
+        own = [(key(statement), {variant: statement}) for statement in variant.statements]
+        matcher = SequenceMatcher(None, [code for code, _ in merged], [code for code, _ in own], autojunk=False)
+        result = []
+        for tag, start, end, own_start, own_end in matcher.get_opcodes():
+            old, new = merged[start:end], own[own_start:own_end]
+            result += [(code, a | b) for (code, a), (_, b) in zip(old, new)] if tag == "equal" else old + new
+        merged = result
+    return [line for _code, line in merged]
+
+
+def _negated(fact: str) -> str:
+    if " is not " in fact or " == " in fact:
+        return fact.replace(" is not ", " is ").replace(" == ", " != ")
+    return f"not {fact}"
+
+
+def condition(chosen: set[Variant], variants: list[Variant]) -> str | None:
+    """The simplest test that holds for just these variants."""
+    facts = dict.fromkeys(fact for variant in variants for fact in variant.facts)
+    tests = {fact: {variant for variant in variants if variant.facts.get(fact)} for fact in facts}
+    tests.update({_negated(fact): set(variants) - holding for fact, holding in list(tests.items())})
+    tests = {test: holding for test, holding in tests.items() if 0 < len(holding) < len(variants)}
+    for size in (1, 2, 3):
+        for word, combine in (("and", set.intersection), ("or", set.union)):
+            for group in combinations(tests, size):
+                if combine(*(tests[test] for test in group)) == chosen:
+                    return f" {word} ".join(group)
+    return None
+
+
+def _branch(test: str, body: list[Any], otherwise: list[Any]) -> Any:
+    if otherwise and (test.startswith("not ") and " " not in test[4:]):
+        test, body, otherwise = test[4:], otherwise, body
+    both = [*body, *otherwise]
+    if len(body) == len(otherwise) == 1 and len({text(getattr(one, "targets", [one])[0]) for one in both}) == 1:
+        choice = assign(body[0].targets[0], ast.IfExp(parse(test), body[0].value, otherwise[0].value))
+        if len(text(choice)) + 8 <= WIDTH:
+            return choice
+    return ast.If(parse(test), body, otherwise)
+
+
+def _returned_at_once(statements: list[Any]) -> list[Any]:
+    """`out = f(x)` and `return out` as one statement."""
+    if len(statements) > 1 and isinstance(statements[-1], ast.Return) and isinstance(statements[-2], ast.Assign):
+        target, value = statements[-2].targets[0], statements[-1].value
+        if isinstance(target, ast.Name) and text(target) == text(value):
+            return [*statements[:-2], ast.Return(statements[-2].value)]
+    return statements
+
+
+def body(lines: list[Line], variants: list[Variant], unify: Callable[[Line], Any]) -> list[Any]:
+    """The statements, each under its condition. `unify` makes one statement of those in a line."""
+    blocks = [(chosen, [unify(line) for line in group]) for chosen, group in groupby(lines, key=set)]
+    found: list[Any] = []
+    while blocks:
+        chosen, statements = blocks.pop(0)
+        if len(chosen) == len(variants):
+            found += statements
+        else:
+            otherwise = blocks.pop(0)[1] if blocks and blocks[0][0] == set(variants) - chosen else []
+            test = condition(chosen, variants) or ""
+            if otherwise and " is None" in test and " and " not in test and " or " not in test:
+                test, statements, otherwise = test.replace(" is None", " is not None"), otherwise, statements
+            found.append(_branch(test, _returned_at_once(statements), _returned_at_once(otherwise)))
+    return _returned_at_once(found)

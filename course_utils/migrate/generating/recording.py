@@ -1,0 +1,333 @@
+"""Listening to a running model, and writing down each call of a layer as a program."""
+
+from __future__ import annotations
+
+import inspect
+import math
+import random
+import sys
+import threading
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
+from functools import cache, reduce
+from operator import mul
+from typing import Any
+
+import numpy as np
+import paddle
+
+from course_utils.messages import _
+from course_utils.migrate.generating import tree
+from course_utils.migrate.generating.patching import changes_in_place
+from course_utils.migrate.generating.programs import Place, Program, Step, here
+from course_utils.migrate.generating.rules import RULES, Rule, Unsupported, layer_rule
+from course_utils.migrate.generating.sizes import Number, Shape, Symbol, fixed, leaves, mapped, plain
+
+SYNONYMS = {"dim": "axis", "input": "x", "other": "y", "keepdims": "keepdim", "tensors": "x"}
+signature = cache(inspect.signature)
+
+
+def home_of(layer: Any) -> Place:
+    """Where a layer's `forward` begins."""
+    code = getattr(inspect.unwrap(type(layer).forward), "__code__", None)
+    return Place(code.co_filename, code.co_firstlineno) if code else here()
+
+
+def packed(value: Any, collapse: bool = True) -> Any:
+    """What of an argument or a result depends on the input: one thing, nested tuples of them, or None."""
+    if isinstance(value, (tuple, list, Mapping)):
+        parts = [packed(item, collapse) for item in (value.values() if isinstance(value, Mapping) else value)]
+        parts = [part for part in parts if part is not None]
+        return parts[0] if collapse and len(parts) == 1 else tuple(parts) or None
+    return value if isinstance(value, paddle.Tensor) or isinstance(value, Number) and value.varies else None
+
+
+def named_arguments(layer: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> dict[str, Any]:
+    """Every argument of `forward` in order, with None for those that were left out."""
+    bound = inspect.signature(layer.forward).bind(*args, **kwargs)
+    named: dict[str, Any] = {}
+    for name, parameter in bound.signature.parameters.items():
+        if parameter.kind is parameter.VAR_POSITIONAL:
+            named.update({f"{name}_{index}": item for index, item in enumerate(bound.arguments.get(name, ()))})
+        elif parameter.kind is parameter.VAR_KEYWORD:
+            named.update(bound.arguments.get(name, {}))
+        else:
+            named[name] = bound.arguments.get(name)
+    return named
+
+
+def _dice() -> Any:
+    return random.getstate(), np.random.get_state()[1].tobytes(), np.random.get_state()[2]
+
+
+class Recorder:
+    """`patching` sends it the model's calls, as (the real function, arguments, keywords)."""
+
+    def __init__(self, model: Any) -> None:
+        self.model = model
+        self.reach = {id(layer): tree.reach(layer) for layer in model.sublayers(include_self=True)}
+        self.reach[id(None)] = tree.reach(model, "model")
+        self.programs: dict[int, list[Program]] = defaultdict(list)  # by the id of the layer
+        self.cells: dict[int, str] = {}  # the code that makes the cell, for layers that a rule has ported
+        self.used: set[int] = set()  # the ids of the layers and the weights that some program refers to
+        self.rules: list[Rule] = []
+        self.problems: list[tuple[Place, str]] = []
+        self.stack: list[Program] = []
+        self.stopped: dict[int, Any] = {}  # tensors whose `stop_gradient` was set
+        self.overwritten: list[tuple[Any, np.ndarray]] = []  # weights that the model changed, as they were
+        self.error: Exception | None = None
+        self.thread, self.paused, self.dice = threading.get_ident(), False, _dice()
+
+    @property
+    def listening(self) -> bool:
+        return bool(self.stack) and not self.paused and threading.get_ident() == self.thread
+
+    @property
+    def program(self) -> Program:
+        return self.stack[-1]
+
+    @contextmanager
+    def pausing(self) -> Iterator[None]:
+        paused, self.paused = self.paused, True
+        try:
+            with paddle.no_grad():
+                yield
+        finally:
+            self.paused = paused
+
+    def refuse(self, reason: str, place: Place | None = None) -> None:
+        self.problems.append((place or here(outside_paddle=True), reason))
+
+    def _symbol(self, tensor: Any, code: str = "", constant: bool = False) -> Symbol:
+        with self.pausing():
+            symbol = Symbol(tensor, list(tensor.shape), code or self.program.placeholder(), self.program, constant)
+        if not code:
+            self.program.values[symbol.code] = self.program.objects[id(tensor)] = symbol
+        return symbol
+
+    def read(self, item: Any) -> Any:
+        """An argument as a rule sees it."""
+        if isinstance(item, Number):
+            return item if item.program is self.program else item.fix()
+        if not isinstance(item, paddle.Tensor):
+            return item.item() if isinstance(item, np.generic) else item
+        symbol = self.program.objects.get(id(item))
+        if symbol is None and (code := self.reach[id(self.program.layer)].get(id(item))):
+            self.used.add(id(item))
+            return self._symbol(item, code)
+        if symbol is None:
+            problem = _("This tensor is no argument or weight of the layer, and no known operation made it here.")
+        elif symbol.version != item.inplace_version:
+            problem = _("This tensor was changed in place, through a view of it or inside another layer.")
+        elif id(item) in self.stopped and not symbol.stopped and "float" in symbol.dtype:
+            self.program.look()
+            old, symbol = symbol, self._symbol(item)
+            self.program.add(f"ops.stop_gradient({old})", symbol.code)
+            symbol.stopped = True
+            return symbol
+        else:
+            return symbol
+        symbol = self._symbol(item)
+        self.program.add("None", symbol.code, problem=problem)
+        return symbol
+
+    def adopt(self, result: Any, constant: bool = False, in_place: Any = None) -> tuple[Any, Any]:
+        """Give each tensor and size a new placeholder. Returns them as the model should get them, and as symbols."""
+
+        def fresh(item: Any) -> Any:
+            if isinstance(item, Number):
+                return Number.new(item.value, self.program) if item.varies else item.value
+            if isinstance(item, paddle.Tensor):
+                taken = id(item) in self.program.objects or id(item) in self.reach[id(None)]
+                with self.pausing():  # one object can't stand for two values, as an idle dropout would have it
+                    item = item.detach() if taken and item is not in_place else item
+                self._symbol(item, constant=constant)
+            return item
+
+        result = mapped(fresh, result)
+        return result, mapped(lambda item: self.program.objects.get(id(item), item), result)
+
+    def _write(self, name: str, write: Callable[[], Any]) -> tuple[Any, str]:
+        """What a rule writes, or else why it can't."""
+        self.program.writing = True
+        try:
+            with self.pausing():
+                return write(), ""
+        except (Unsupported, TypeError) as error:
+            detail = str(error).rpartition("() ")[2]
+            return "None", _("The rule for {name} does not cover this call: {detail}", name=name, detail=detail)
+        finally:
+            self.program.writing = False
+
+    def operation(self, name: str, rule: Rule | None, function: Any, args: Any, kwargs: dict[str, Any]) -> Any:
+        """A function or a tensor's method."""
+        program, changed = self.program, args[0] if args and changes_in_place(name) else None
+        given = mapped(self.read, (args, {key: item for key, item in kwargs.items() if key != "name"}))
+        inputs = [item for item in leaves(given) if isinstance(item, (Symbol, Number))]
+        constant = all(item.constant if isinstance(item, Symbol) else not item.varies for item in inputs)
+        reads, learning = program.look(), paddle.is_grad_enabled()
+        for target in (changed, kwargs.get("out"), kwargs.get("output"), *args[1 : 2 * (name == "paddle.assign")]):
+            if id(target) in self.reach[id(None)]:
+                self.refuse(_("{name} changes a weight or a buffer while the model runs.", name=name))
+                with self.pausing():
+                    self.overwritten.append((target, target.numpy()))
+        with self.pausing():
+            result = function(*plain(args), **plain(kwargs))
+        if changed is None and packed(result) is None:
+            if not any(isinstance(item, Symbol) for item in inputs):
+                fixed(inputs)
+            elif not constant and not here().only_checks:
+                self.refuse(_("{name} hands a tensor's values to Python, where a trace can't follow them.", name=name))
+            return result
+        if changed is not None:
+            made = self.adopt(changed, constant, in_place=changed)[1]
+        else:
+            result, made = self.adopt(result, constant)
+        code, problem = "None", _("There is no rule for {name}.", name=name)
+        if rule:
+            self.rules.append(rule)
+            wanted = signature(rule.write).parameters
+            keywords = {key if key in wanted else SYNONYMS.get(key, key): item for key, item in given[1].items()}
+            known = {key: item for key, item in (("result", made), ("mode", program.training)) if f"_{key}" in wanted}
+            keywords.update({f"_{key}": item for key, item in known.items()})
+            code, problem = self._write(name, lambda: str(rule.write(*given[0], **keywords)))
+        for symbol in leaves(made):
+            symbol.constant = constant and not problem and not any(word in code for word in ("rand", "dropout"))
+        program.steps.append(Step(code, codes_of(made), here(outside_paddle=True), reads, problem))
+        self._stop_unless(learning or constant, result)
+        return result
+
+    def _stop_unless(self, learning: bool, result: Any) -> None:
+        if not learning:  # under `paddle.no_grad()`
+            self.stopped.update({id(item): item for item in leaves(result)})
+
+    def stop(self, function: Any, args: Any, kwargs: Any) -> None:
+        """`tensor.stop_gradient = flag`"""
+        tensor, flag = args
+        if id(tensor) in self.reach[id(None)]:
+            if flag != tensor.stop_gradient:
+                self.refuse(_("{name} changes a weight or a buffer while the model runs.", name="stop_gradient"))
+        elif flag:
+            self.stopped[id(tensor)] = tensor
+
+    def shape(self, function: Any, args: Any, kwargs: Any) -> list[Any]:
+        return self.read(args[0]).shape
+
+    def shape_tensor(self, function: Any, args: Any, kwargs: Any) -> Shape:
+        return Shape(self.read(next(iter((*args, *kwargs.values())))).shape)
+
+    def size(self, function: Any, args: Any, kwargs: Any) -> Any:
+        return reduce(mul, self.read(args[0]).shape, 1)
+
+    def length(self, function: Any, args: Any, kwargs: Any) -> int:
+        return fixed(self.read(args[0]).shape[0])
+
+    def leaf(self, forward: Any, args: Any, kwargs: dict[str, Any]) -> Any:
+        """The `forward` of a class that has a rule."""
+        layer, program = args[0], self.program
+        name, rule = type(layer).__name__, layer_rule(layer)[1]
+        code = "super().construct" if layer is program.layer else self.reach[id(program.layer)].get(id(layer))
+        if rule is None or code is None:  # made on the spot, as in `nn.ReLU()(x)`
+            return forward(*args, **kwargs)
+        bound = inspect.signature(forward).bind(*args, **kwargs)
+        bound.apply_defaults()
+        given = list(mapped(self.read, bound.args[1:]))
+        while given and given[-1] is None:
+            given.pop()
+        cell, problem = self._write(name, lambda: rule.write(layer, *given))
+        if tree.has_hooks(layer):
+            problem = _("{name} has a hook, such as weight_norm or spectral_norm adds.", name=name)
+        learns_statistics = hasattr(layer, "_variance")
+        if layer.training != program.training and (learns_statistics or "Dropout" in name):
+            problem = _("{name} is kept in another mode than the model.", name=name)
+        self.cells.setdefault(id(layer), cell)
+        self.used.add(id(layer))
+        self.rules.append(rule)
+        call = self._write(name, lambda: f"{code}({', '.join(map(repr, given))})")[0]
+        if activation := isinstance(layer, paddle.nn.BatchNorm) and layer._act:  # Paddle's older layer includes it
+            known = RULES.get(inspect.unwrap(getattr(paddle.nn.functional, activation, len)))
+            call = known.write(call) if known else call
+            problem = problem if known else _("There is no rule for {name}.", name=activation)
+        reads, learning = program.look(), paddle.is_grad_enabled()
+        training, layer.training = layer.training, False  # the shapes are the same, and its statistics stay
+        try:
+            with self.pausing():
+                result = forward(*plain(args), **plain(kwargs))
+        finally:
+            layer.training = training
+        result, made = self.adopt(result)
+        program.steps.append(Step(call, codes_of(made), here(outside_paddle=True), reads, problem, learns_statistics))
+        self._stop_unless(learning, result)
+        return result
+
+    def call(self, function: Any, args: Any, kwargs: dict[str, Any]) -> Any:
+        """A call of any other layer, which becomes a program of its own."""
+        layer, caller = args[0], self.program
+        code = self.reach[id(caller.layer)].get(id(layer))
+        if tree.is_leaf(layer) or code is None or layer is caller.layer:
+            return function(*args, **kwargs)
+        self._check_dice()
+        passed, by_position = [], True
+        for name, item in named_arguments(layer, args[1:], kwargs).items():
+            if (parts := packed(item)) is None:
+                by_position = False
+            else:
+                written = self._write(name, lambda parts=parts: repr(mapped(self.read, parts)))[0]  # type: ignore[misc]
+                passed.append(written if by_position else f"{name}={written}")
+        reads, program = caller.look(), Program(layer, caller.training, sys._getframe(), positions=len(args) - 1)
+        if layer.training != caller.training:
+            self.refuse(_("{name} is kept in another mode than the model.", name=type(layer).__name__))
+        self.used.add(id(layer))
+        self.programs[id(layer)].append(program)
+        self.stack.append(program)
+        try:
+            inner_args, inner_kwargs = self.adopt((args[1:], kwargs))[0]
+            for name, item in named_arguments(layer, inner_args, inner_kwargs).items():
+                if (parts := packed(item)) is not None:
+                    program.receive(name, codes_of(mapped(lambda part: program.objects[id(part)], parts)))
+            with self._settings(program):
+                result = function(layer, *inner_args, **inner_kwargs)
+            self._check_dice()
+            parts = packed(result, collapse=caller.layer is not None)
+            returned = self._write("return", lambda: repr(mapped(self.read, parts)))[0]
+            program.result = Step(returned, None, home_of(layer), program.look(), keep=True)
+        finally:
+            self.stack.pop()
+            program.anchor = program.forward = None
+        result, made = self.adopt(result)
+        targets = codes_of(mapped(lambda part: caller.objects[id(part)], packed(result)))
+        keep = any(step.keep for step in program.steps if step.targets)
+        caller.steps.append(Step(f"{code}({', '.join(passed)})", targets, here(outside_paddle=True), reads, "", keep))
+        return result
+
+    def _check_dice(self) -> None:
+        before, self.dice = self.dice, _dice()
+        if before != self.dice and self.program.layer is not None:
+            self.refuse(_("It draws random numbers with Python or NumPy."), home_of(self.program.layer))
+
+    @contextmanager
+    def _settings(self, program: Program) -> Iterator[None]:
+        """Let the layer's numbers stand for themselves, so that `self.num_heads` is written as such."""
+        held = vars(program.layer)
+        settings = {
+            name: Number(item, f"self.{name}", program, False)
+            for name, item in held.items()
+            if type(item) in (int, float) and math.isfinite(item) and tree.is_free(name)
+            if layer_rule(program.layer)[0] is None
+        }
+        held.update(settings)
+        try:
+            yield
+        finally:
+            for name, number in settings.items():
+                held[name] = plain(held[name])
+                if number.used and held[name] != number.value:
+                    self.refuse(_("It changes self.{name} from call to call.", name=name), home_of(program.layer))
+
+
+def codes_of(made: Any) -> Any:
+    """The placeholders of symbols, as nested tuples."""
+    if isinstance(made, (tuple, list)):
+        return tuple(map(codes_of, made))
+    return getattr(made, "code", None)

@@ -1,0 +1,109 @@
+"""What a rule is, and the words that rules are written in."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from operator import attrgetter
+from types import SimpleNamespace
+from typing import Any
+
+import paddle
+import paddle.incubate.nn.functional
+
+from course_utils.errors import CourseError
+from course_utils.migrate.generating.sizes import Number, fixed
+
+NAMESPACES = SimpleNamespace(paddle=paddle, nn=paddle.nn, F=paddle.nn.functional, Tensor=paddle.Tensor)
+
+
+class Unsupported(Exception):
+    """Raised by a rule for a call that it can't port. The message names the argument, as in `data_format='NHWC'`."""
+
+
+@dataclass(frozen=True)
+class Rule:
+    """`write` takes the arguments of a Paddle function, or a layer, and returns MindSpore code."""
+
+    write: Callable[..., Any]
+    examples: tuple[str, ...] = ()  # for the manual and the tests
+    weights: Mapping[str, str] = field(default_factory=dict)  # how a cell gives a layer's weight, in Paddle's layout
+    helper: str = ""
+
+
+RULES: dict[Any, Rule] = {}  # by Paddle function or class
+
+
+def rule(target: Any, helper: str = "") -> Callable[[Callable[..., str]], Callable[..., str]]:
+    """Teach the generator a function or a class of layers. See docs/operations.md.
+
+    For a function, decorate one with the same arguments that returns a MindSpore expression as text. For a class,
+    it takes the layer and returns the expression that makes the cell. `helper` is source that the expression needs.
+    """
+    if not callable(target):
+        raise CourseError("A rule is for a function or a class of layers, such as paddle.erfinv, without quotes.")
+
+    def register(write: Callable[..., str]) -> Callable[..., str]:
+        is_class = isinstance(target, type)
+        RULES[target] = Rule((lambda layer, *inputs: write(layer)) if is_class else write, helper=helper)
+        return write
+
+    return register
+
+
+def row(names: str, write: Callable[..., Any], *examples: str, **weights: str) -> None:
+    """A row of the built-in table. A rule for `paddle.f` also serves the methods `x.f()` and `x.f_()`."""
+    for name in names.split():
+        RULES[attrgetter(name)(NAMESPACES)] = Rule(write, examples, weights)
+
+
+def rows(names: str, *examples: str, **weights: str) -> Callable[[Callable[..., Any]], Callable[..., Any]]:
+    """`row`, as a decorator."""
+
+    def register(write: Callable[..., Any]) -> Callable[..., Any]:
+        row(names, write, *examples, **weights)
+        return write
+
+    return register
+
+
+def layer_rule(layer: Any) -> tuple[Any, Rule | None]:
+    """The nearest class of this layer that has a rule, and that rule."""
+    return next(((cls, RULES[cls]) for cls in type(layer).__mro__ if cls in RULES), (None, None))
+
+
+def only(**arguments: tuple[Any, ...]) -> None:
+    """`only(mode=(mode, "a", "b"))` refuses any other mode."""
+    for name, (value, *allowed) in arguments.items():
+        if value not in allowed:
+            raise Unsupported(f"{name}={fixed(value)!r}")
+
+
+def dtype_name(dtype: Any) -> str:
+    """ "float32", from any of the ways in which Paddle takes it."""
+    return str(paddle.empty([0], dtype).dtype).rpartition(".")[2]
+
+
+def ms_dtype(dtype: Any) -> str:
+    return "ms." + dtype_name(dtype).replace("bool", "bool_")
+
+
+def listed(value: Any, count: int = 1) -> tuple[Any, ...]:
+    """A list or tuple as a tuple, and anything else `count` times."""
+    return tuple(value) if isinstance(value, (list, tuple)) else (value,) * count
+
+
+def shape_code(shape: Any) -> str:
+    """A shape as a tuple, or as `x.shape` if that is what it is."""
+    sizes = listed(shape)
+    if not all(isinstance(size, int) for size in sizes):
+        raise Unsupported("shape=Tensor")
+    tensor = sizes[0].tensor if sizes and isinstance(sizes[0], Number) else None
+    if tensor is not None and list(map(id, tensor.shape)) == list(map(id, sizes)):
+        return f"{tensor}.shape"
+    return repr(sizes)
+
+
+def owned(name: str, cell: str) -> str:
+    """Code for a cell that `__init__` makes, under about this name, where Paddle calls a function."""
+    return f"OWNED({name!r}, {cell})"

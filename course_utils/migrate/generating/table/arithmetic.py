@@ -1,0 +1,277 @@
+"""Arithmetic, comparisons, reductions and products."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from course_utils.migrate.generating.rules import Unsupported, listed, ms_dtype, only, owned, row, rows
+from course_utils.migrate.generating.sizes import Number, Symbol, fixed
+
+
+def _unary(name: str, code: str, example: str = "x") -> None:
+    row(f"paddle.{name}", lambda x: code.format(x=x), f"paddle.{name}({example})")
+
+
+for _name in [
+    "abs",
+    "exp",
+    "expm1",
+    "sin",
+    "cos",
+    "tan",
+    "atan",
+    "sinh",
+    "cosh",
+    "asinh",
+    "erf",
+    "floor",
+    "ceil",
+    "sign",
+    "square",
+    "sigmoid",
+    "isnan",
+    "isinf",
+    "isfinite",
+]:
+    _unary(_name, f"ops.{_name}({{x}})")
+SAME_IN_BOTH = (
+    "abs", "exp", "expm1", "sin", "cos", "tan", "atan", "sinh", "cosh", "asinh", "erf", "floor", "ceil", "sign",
+    "square", "sigmoid", "isnan", "isinf", "isfinite",
+)  # fmt: skip
+for _name in SAME_IN_BOTH:
+    _unary(_name, f"ops.{_name}({{x}})", "x * x + 1")
+for _name in ("asin", "acos", "atanh"):
+    _unary(_name, f"ops.{_name}({{x}})", "x.sin() / 2")
+_unary("tanh", "tanh({x})")
+_unary("neg", "-{x}")
+_unary("trunc", "ops.trunc({x})")
+_unary("logical_not", "ops.logical_not({x}.to(ms.bool_))", "ids")
+row("Tensor.__neg__", lambda x: f"-{x}", "-x")
+row("Tensor.__abs__", lambda x: f"ops.abs({x})", "abs(x)")
+row("Tensor.__invert__ paddle.bitwise_not", lambda x: f"~{x}" if x.dtype == "bool" else f"-{x} - 1", "~(x > 0)")
+
+
+def _as_result(item: Any, result: Symbol) -> str:
+    """MindSpore does no arithmetic on booleans, and promotes integers otherwise than Paddle."""
+    if isinstance(item, Symbol) and item.dtype != result.dtype and "float" not in item.dtype and result.dtype != "bool":
+        return f"{item}.to({ms_dtype(result.dtype)})"
+    return f"({item!r})"
+
+
+def _operator(sign: str, method: str, functions: str, example: str, reflects: bool = True) -> None:
+    def write(x: Any, y: Any, *, _result: Symbol) -> str:
+        if _result.dtype == "bool" and sign in "+*":
+            return f"ops.logical_{'or' if sign == '+' else 'and'}({x}, {y})"
+        if sign in ("*", "/") and not isinstance(y, (Symbol, Number)) and y == 1:
+            return _as_result(x, _result)
+        return f"{_as_result(x, _result)} {sign} {_as_result(y, _result)}"
+
+    row(" ".join([f"Tensor.__{method}__", *(f"paddle.{name}" for name in functions.split())]), write, example)
+    if reflects:
+        row(f"Tensor.__r{method}__", lambda x, y, *, _result: write(y, x, _result=_result), f"2 {sign} (ids + 1)")
+
+
+_operator("+", "add", "add", "x + y")
+_operator("-", "sub", "subtract", "x - y")
+_operator("*", "mul", "multiply", "x * y")
+_operator("/", "truediv", "divide", "x / (y * y + 1)")
+_operator("//", "floordiv", "floor_divide", "(ids - 2) // 2")
+_operator("%", "mod", "remainder", "(ids - 2) % 3")
+_operator("**", "pow", "pow", "x**2")
+for _sign, _method, _name in (
+    ("==", "eq", "equal"), ("!=", "ne", "not_equal"), ("<", "lt", "less_than"), ("<=", "le", "less_equal"),
+    (">", "gt", "greater_than"), (">=", "ge", "greater_equal"),
+):  # fmt: skip
+    _operator(_sign, _method, _name, f"ids {_sign} 1", reflects=False)
+
+
+def _logical(name: str, sign: str) -> None:
+    def write(x: Any, y: Any) -> str:
+        x, y = (f"{item}" if item.dtype == "bool" else f"{item}.to(ms.bool_)" for item in (x, y))
+        return f"{x} != {y}" if name == "xor" else f"ops.logical_{name}({x}, {y})"
+
+    def bitwise(x: Any, y: Any) -> str:
+        return write(x, y) if x.dtype == getattr(y, "dtype", "") == "bool" else f"ops.bitwise_{name}({x}, {y})"
+
+    row(f"paddle.logical_{name}", write, f"paddle.logical_{name}(x > 0, y > 0)")
+    row(f"Tensor.__{name}__ paddle.bitwise_{name}", bitwise, f"(x > 0) {sign} (y > 0)", f"ids {sign} ids[:, :1]")
+
+
+for _name, _sign in (("and", "&"), ("or", "|"), ("xor", "^")):
+    _logical(_name, _sign)
+row("paddle.maximum", lambda x, y: f"ops.maximum({x}, {y})", "paddle.maximum(x, y)")
+row("paddle.minimum", lambda x, y: f"ops.minimum({x}, {y})", "paddle.minimum(x, y)")
+row("paddle.atan2", lambda x, y: f"ops.atan2({x}, {y})", "paddle.atan2(x, y)")
+row("paddle.lerp", lambda x, y, weight: f"{x} + {weight} * ({y} - {x})", "paddle.lerp(x, y, 0.3)")
+row("paddle.add_n", lambda inputs: " + ".join(map(repr, listed(inputs))), "paddle.add_n([x, y, x])")
+row("paddle.clip", lambda x, min=None, max=None: f"ops.clamp({x}, {min}, {max})", "x.clip(min=-0.5)")
+row("paddle.round", lambda x: f"ops.round({x})", "x.round()")
+
+
+@rows("paddle.scale", "x.scale(2.0, bias=1.0)")
+def _scale(x: Symbol, scale: Any = 1.0, bias: Any = 0.0, bias_after_scale: bool = True) -> str:
+    code = (
+        f"{x} * {scale}" if not bias else f"{x} * {scale} + {bias}" if bias_after_scale else f"({x} + {bias}) * {scale}"
+    )
+    return code if "float" in x.dtype else f"({code}).to({ms_dtype(x.dtype)})"
+
+
+@rows("paddle.where", "paddle.where(x > 0, x, y)", "paddle.where(x > 0, 0.0, -1e4)")
+def _where(condition: Symbol, x: Any, y: Any, *, _result: Symbol) -> str:
+    dtype = ms_dtype(_result.dtype.replace("float64", "float32"))  # which Paddle makes of two Python floats
+    x, y = (item if isinstance(item, Symbol) else f"Tensor({item}, {dtype})" for item in (x, y))
+    return f"ops.where({condition}, {x}, {y})"
+
+
+@rows("paddle.masked_fill", "x.masked_fill(y > 0, -1e4)")
+def _masked_fill(x: Symbol, mask: Symbol, value: Any) -> str:
+    return _where(mask if mask.dtype == "bool" else f"{mask}.to(ms.bool_)", value, x, _result=x)
+
+
+def axes_of(x: Symbol, axis: Any) -> Any:
+    """An axis, or a tuple of them. Paddle's None means all."""
+    axes = fixed(listed(axis)) if axis is not None and axis != [] else tuple(range(x.ndim))
+    return axes[0] if len(axes) == 1 else axes
+
+
+def _reduction(name: str, function: str, example: str = "x") -> None:
+    def write(x: Symbol, axis: Any = None, keepdim: bool = False, *, dtype: Any = None, _result: Symbol) -> str:
+        given = f"{x}" if x.dtype == _result.dtype else f"{x}.to({ms_dtype(_result.dtype)})"
+        return f"{function}({given}, {axes_of(x, axis)}{', True' if keepdim else ''})"
+
+    def total(x: Symbol, axis: Any = None, dtype: Any = None, keepdim: bool = False, *, _result: Symbol) -> str:
+        return write(x, axis, keepdim, _result=_result)
+
+    examples = (f"paddle.{name}({example}, axis=1)", f"paddle.{name}({example}, keepdim=True)")
+    row(f"paddle.{name}", total if name == "sum" else write, *examples)
+
+
+for _name, _function in (("sum", "sum"), ("mean", "mean"), ("prod", "prod")):
+    _reduction(_name, f"ops.{_function}")
+for _name in ("max", "min", "amax", "amin"):
+    _reduction(_name, f"ops.a{_name[-3:]}")
+_reduction("all", "ops.all", "x > -1")
+_reduction("any", "ops.any", "x > 1")
+_reduction("logsumexp", "logsumexp")
+
+
+@rows("paddle.var", "x.var(axis=-1)")
+def _variance(x: Symbol, axis: Any = None, unbiased: Any = True, keepdim: bool = False) -> str:
+    return f"ops.var({x}, {axes_of(x, axis)}, {int(unbiased is not False)}, {bool(keepdim)})"
+
+
+row(
+    "paddle.std",
+    lambda x, axis=None, unbiased=True, keepdim=False: f"ops.sqrt({_variance(x, axis, unbiased, keepdim)})",
+    "x.std(axis=-1)",
+)
+
+
+@rows("paddle.linalg.norm", "paddle.linalg.norm(x, axis=-1)", "x.norm(p=1, axis=1, keepdim=True)")
+def norm(x: Symbol, p: Any = None, axis: Any = None, keepdim: bool = False) -> str:
+    only(p=(p, None, "fro") if len(listed(axis)) > 1 else (p, None, "fro", 1, 2))
+    where = f"{axes_of(x, axis)}{', True' if keepdim else ''}"
+    # The floor keeps the gradient at zero where the norm is, as in Paddle.
+    return (
+        f"ops.sum(ops.abs({x}), {where})"
+        if p == 1
+        else f"ops.sqrt(ops.clamp(ops.sum(ops.square({x}), {where}), 1e-36))"
+    )
+
+
+def _arg(name: str) -> None:
+    def write(x: Symbol, axis: Any = None, keepdim: bool = False, dtype: Any = "int64") -> str:
+        if axis is None and keepdim:
+            raise Unsupported("axis=None, keepdim=True")
+        given = f"{x}.reshape(-1), 0" if axis is None else f"{x}, {fixed(axis)}"
+        return f"ops.{name}({given}, {bool(keepdim)}).to({ms_dtype(dtype)})"
+
+    row(f"paddle.{name}", write, f"x.{name}(axis=-1)")
+
+
+_arg("argmax")
+_arg("argmin")
+
+
+@rows("paddle.cumsum", "ids.cumsum(axis=-1)")
+def _cumsum(x: Symbol, axis: Any = None, dtype: Any = None, *, _result: Symbol) -> str:
+    return f"ops.cumsum({_as_result(x, _result)}{'.reshape(-1), 0' if axis is None else f', {fixed(axis)}'})"
+
+
+row("paddle.cumprod", lambda x, dim: f"ops.cumprod({x}, {fixed(dim)})", "paddle.cumprod(x, dim=1)")
+row("paddle.sort", lambda x, axis=-1, descending=False: f"ops.sort({x}, {axis}, {descending})[0]", "x.sort(axis=1)")
+row(
+    "paddle.argsort",
+    lambda x, axis=-1, descending=False: f"ops.sort({x}, {axis}, {descending})[1].to(ms.int64)",
+    "x.argsort(descending=True)",
+)
+
+
+@rows("paddle.topk", "x.topk(2)")
+def _topk(x: Symbol, k: Any, axis: Any = None, largest: bool = True, sorted: bool = True) -> str:
+    return f"ops.topk({x}, {k}, {-1 if axis is None else fixed(axis)}, {largest})"
+
+
+@rows(
+    "paddle.matmul Tensor.__matmul__ paddle.bmm paddle.mm",
+    "paddle.matmul(x, y, transpose_y=True)",
+    "x @ y[0, :1].T",
+)
+def matmul(x: Symbol, y: Symbol, transpose_x: bool = False, transpose_y: bool = False) -> str:
+    if x.ndim == y.ndim > 2 and not transpose_x:  # `ops.matmul` would copy both
+        return f"{owned('matmul_t', 'ops.BatchMatMul(transpose_b=True)') if transpose_y else 'ops.bmm'}({x}, {y})"
+    if y.ndim == 2 and transpose_y and not transpose_x:
+        return f"ops.dense({x}, {y})"
+    sides = ((x, transpose_x), (y, transpose_y))
+    left, right = (f"{item}.swapaxes(-1, -2)" if flip and item.ndim > 1 else item for item, flip in sides)
+    return f"ops.matmul({left}, {right})"
+
+
+row("paddle.dot", lambda x, y: f"ops.sum({x} * {y}, -1)", "paddle.dot(x[0], y[0])")
+row("paddle.outer", lambda x, y: f"{x}.reshape(-1, 1) * {y}.reshape(1, -1)", "paddle.outer(x[0, 0], y[0, 0])")
+
+
+@rows("paddle.einsum", 'paddle.einsum("bik,bjk->bij", x, y)', 'paddle.einsum("...k,...k->...", x, y)')
+def _einsum(equation: str, *operands: Symbol) -> str:
+    """MindSpore has no einsum for CPUs. This is a batch of matrix products."""
+    given, arrow, wanted = equation.replace(" ", "").partition("->")
+    terms = given.split(",")
+    spare = max(operand.ndim - len(term.replace("...", "")) for term, operand in zip(terms, operands))
+    terms = [
+        term.replace("...", "0123456789"[spare - (one.ndim - len(term) + 3) : spare])
+        for term, one in zip(terms, operands)
+    ]
+    wanted = wanted.replace("...", "0123456789"[:spare])
+    if not arrow or len(terms) > 2 or any(len(set(term)) < len(term) for term in terms):
+        raise Unsupported(f"equation={equation!r}")
+    letters = [*wanted, *dict.fromkeys(letter for letter in "".join(terms) if letter not in wanted)]
+
+    def arranged(index: int, order: list[str]) -> str:
+        axes = [terms[index].index(letter) for letter in order if letter in terms[index]]
+        return f"{operands[index]}" + ("" if axes == sorted(axes) else f".permute({', '.join(map(str, axes))})")
+
+    summed = letters[len(wanted) :]
+    if len(terms) == 2 and summed and all(letter in term for term in terms for letter in summed):
+        batch = [letter for letter in wanted if letter in terms[0] and letter in terms[1]]
+        left, right = ([letter for letter in wanted if letter in term and letter not in batch] for term in terms)
+        sizes = [dict(zip(term, operand.shape)) for term, operand in zip(terms, operands)]
+        sides = []
+        for index, (first, second) in enumerate(((left, summed), (summed, right))):
+            merged = [" * ".join(str(sizes[index][letter]) for letter in part) or "1" for part in (first, second)]
+            shape = ", ".join([*(str(sizes[index][letter]) for letter in batch), *merged])
+            sides.append(
+                arranged(index, batch + first + second)
+                + ("" if len(first) == len(second) == 1 else f".reshape({shape})")
+            )
+        code, order = f"ops.matmul({sides[0]}, {sides[1]})", batch + left + right
+        if not len(left) == len(right) == 1:
+            shape = ", ".join(str((sizes[1] | sizes[0])[one]) for one in order)
+            code += f".reshape(({shape}{',' if len(order) == 1 else ''}))"
+        axes = [order.index(letter) for letter in wanted]
+        return code + ("" if axes == sorted(axes) else f".permute({', '.join(map(str, axes))})")
+    factors = []
+    for index, term in enumerate(terms):
+        gaps = "".join(f".unsqueeze({axis})" for axis, letter in enumerate(letters) if letter not in term)
+        factors.append(arranged(index, letters) + gaps)
+    product = " * ".join(factors)
+    return f"ops.sum({product}, {tuple(range(len(wanted), len(letters)))})" if summed else product
