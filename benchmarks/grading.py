@@ -8,6 +8,7 @@ from __future__ import annotations
 import argparse
 import csv
 import os
+import re
 import subprocess
 import sys
 import tempfile
@@ -15,14 +16,16 @@ import time
 from pathlib import Path
 
 import harness
+from nbformat import v4
 
 from course_utils import runtime
 from course_utils.exercises.cells import answer_cell_id, exercise_source, question_source
 from course_utils.exercises.definitions import lessons_with_exercises, load_sheet
+from course_utils.exercises.judging import FAILED, PASSED, Verdict
 from course_utils.study.lessons import lesson_file
-from course_utils.study.notebooks import read_notebook, write_notebook
+from course_utils.study.notebooks import clear_outputs, read_notebook, write_notebook
 
-LIMIT_SECONDS = 240
+LIMIT_SECONDS = 60
 
 
 def solution_seconds() -> dict[str, float]:
@@ -40,16 +43,28 @@ def solution_seconds() -> dict[str, float]:
 
 
 def write_class(folder: Path, lesson: str, students: int) -> list[int]:
-    """Write submissions in which every fourth answer is a known mistake, and return the scores that they deserve."""
+    """Write submissions, and return the scores that they deserve.
+
+    Every fourth answer is a known mistake, and no two are the same. Every third student keeps an answer in a cell of
+    its own, under another name, and has added an experiment that never ends.
+    """
     sheet, scores = load_sheet(lesson), []
     for student in range(students):
-        notebook = read_notebook(lesson_file(lesson))
+        notebook = clear_outputs(read_notebook(lesson_file(lesson)))
         cells, score = {cell.id: cell for cell in notebook.cells}, len(sheet.items)
         for number, exercise in enumerate(sheet.exercises, student):
             code = exercise.solution_code
             if number % 4 == 3:
                 code, score = exercise.mistakes[student // 4 % len(exercise.mistakes)].applied_to(code), score - 1
-            cells[answer_cell_id(exercise.id)].source = exercise_source(lesson, exercise, code)
+            cell = cells[answer_cell_id(exercise.id)]
+            cell.source = f"{exercise_source(lesson, exercise, code)}  # {student}"
+            status = FAILED if number % 4 == 3 else PASSED
+            cell.outputs = [v4.new_output("stream", text=Verdict(status).report(exercise.id))]
+            if student % 3 == 0 and exercise is sheet.exercises[0]:
+                helper, _check, arguments = cell.source.rpartition("check(")
+                helper = re.sub(rf"\b{exercise.id}\b", "mine", helper)
+                cell.source = "check(" + arguments.replace(f", {exercise.id})", ", mine)")
+                notebook.cells += [v4.new_code_cell(helper), v4.new_code_cell("while True:\n    pass")]
         for question in sheet.questions:
             letter = next(letter for letter, option in question.lettered.items() if option.is_right)
             cells[answer_cell_id(question.id)].source = question_source(lesson, question, letter)
@@ -96,7 +111,8 @@ def main() -> None:
         if given != deserved:
             raise SystemExit(f"The scores are {given}, and should be {deserved}.")
         print(f"Lesson {lesson}, {args.students} submissions: course grade {ours:.1f} s (limit {LIMIT_SECONDS} s)")
-        sampled = [harness.measure(whole_notebook, str(file)) for file in sorted(folder.iterdir())[: args.sample]]
+        plain = sorted(folder.iterdir())[1::3]  # without the endless experiment
+        sampled = [harness.measure(whole_notebook, str(file)) for file in plain[: args.sample]]
     if sampled:
         theirs = sum(sampled) / len(sampled) * args.students / runtime.threads()
         print(f"Whole notebooks, estimated from {len(sampled)}: {theirs:.0f} s, or {theirs / ours:.1f} times as long")

@@ -3,6 +3,9 @@
 from __future__ import annotations
 
 import argparse
+import re
+from collections.abc import Sequence
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -12,14 +15,20 @@ from course_utils.errors import CourseError
 from course_utils.messages import LANGUAGES, _, language
 
 if TYPE_CHECKING:
+    from course_utils.cli.grading.reports import Outputs
+    from course_utils.cli.grading.results import Results
     from course_utils.exercises.definitions import Sheet
 
 
 def register(commands: Any) -> None:
     """Add the two commands."""
     parser = commands.add_parser("grade", help=_("grade a folder of submitted notebooks"))
-    parser.add_argument("folder", metavar="DIR", help=_("holds a notebook, a folder or a zip for each student"))
-    parser.add_argument("--out", metavar="FILE.csv", required=True, help=_("the summary and feedback go beside it"))
+    parser.add_argument(
+        "folder", metavar="DIR", help=_("a folder or a zip, with each student's notebook, folder or zip")
+    )
+    parser.add_argument("--out", metavar="FILE.csv", required=True, help=_("the other reports go beside it"))
+    parser.add_argument("--roster", metavar="FILE", help=_("the class list: Excel or CSV, with numbers and names"))
+    parser.add_argument("--lessons", nargs="+", metavar="NN", help=_("the lessons that were set (default: any)"))
     parser.add_argument("--exercises", metavar="DIR", help=_("grade your own lesson_NN.py files, not the course's"))
     parser.add_argument("--memory", type=positive, default=1024, metavar="MB", help=_("for one answer (default: 1024)"))
     parser.add_argument("--no-sandbox", action="store_true", help=_("run students' code with all your own rights"))
@@ -40,32 +49,68 @@ def _sheets(folder: Path) -> list[Sheet]:
     return sheets
 
 
+def _lessons(words: Sequence[str], sheets: Sequence[Sheet]) -> list[str]:
+    """The lessons in `--lessons 2 03` or `--lessons 02,03`."""
+    from course_utils.study.lessons import padded
+
+    lessons = sorted({padded(number) for number in re.findall(r"[^\s,，、]+", " ".join(words))})
+    known = [sheet.lesson for sheet in sheets]
+    for lesson in lessons:
+        if lesson not in known:
+            raise CourseError(
+                "There is no lesson {lesson}. Choose from: {known}.", lesson=lesson, known=" ".join(known)
+            )
+    return lessons
+
+
+def _announce(results: Results, outputs: Outputs) -> None:
+    handed_in = sum(bool(record.scores) for record in results.records if not record.student.is_stray)
+    print(_("Students graded: {count}. Open the report: {file}", count=handed_in, file=outputs.report))
+    print(_("The gradebook: {file}", file=outputs.gradebook))
+    print(_("A point for each exercise: {file}", file=outputs.grades))
+    print(_("Feedback for each student: {folder}", folder=outputs.feedback))
+    print(_("What the class missed: {file}", file=outputs.summary))
+    for tally in results.tallies[:5]:
+        if tally.missed:
+            count = tally.missed + tally.passed
+            print(_("  {key}: missed by {missed} of {count}", key=tally.key, missed=tally.missed, count=count))
+    if count := sum(bool(record.missing) for record in results.records):
+        print(_("Students with a lesson missing: {count}.", count=count))
+    if count := sum(bool(record.problems) for record in results.records):
+        print(_("Submissions that need a look: {count}. See the problems column.", count=count))
+
+
 def grade(args: argparse.Namespace) -> None:
     """Grade, write the reports, and print what the class missed most."""
-    from course_utils.cli.grading.marking import grade_all
-    from course_utils.cli.grading.reports import Outputs, summarise, write_reports
+    from course_utils.cli.grading.grades import grade_all
+    from course_utils.cli.grading.marking import mark_all
+    from course_utils.cli.grading.matching import match
+    from course_utils.cli.grading.reports import Outputs, write_reports
+    from course_utils.cli.grading.results import add_up
+    from course_utils.cli.grading.roster import read_roster
     from course_utils.cli.grading.sandbox import sandbox_command
-    from course_utils.cli.grading.submissions import read_submissions
+    from course_utils.cli.grading.submissions import read_files
+    from course_utils.data.columns import split_source
     from course_utils.exercises.definitions import BUILT_IN
 
     folder, out = Path(args.folder).expanduser().resolve(), Path(args.out).expanduser().resolve()
     own = Path(args.exercises or BUILT_IN).expanduser().resolve()
     outputs, sheets = Outputs.beside(out), _sheets(own)
-    sandbox = [] if args.no_sandbox else sandbox_command([folder, own, out.parent])
-    submissions = read_submissions(folder, leave_out=[own, *vars(outputs).values()])
-    if not submissions:
+    lessons = _lessons(args.lessons or (), sheets)
+    roster = read_roster(args.roster) if args.roster else []
+    teachers = [own, *vars(outputs).values(), *([split_source(args.roster)[0].resolve()] if roster else [])]
+    private = [path if path.is_dir() else path.parent for path in (folder, *teachers)]
+    sandbox = [] if args.no_sandbox else sandbox_command(private)
+    files = read_files(folder, leave_out=teachers)
+    if not files:
         raise CourseError("{folder} holds no submissions.", folder=folder)
+    submissions = match(files, roster, is_one_zip=folder.is_file())
     outputs.check(submission.student for submission in submissions)
-    grades = grade_all(submissions, sheets, sandbox, args.memory * 2**20)
-    write_reports(grades, outputs)
-    print(_("Submissions: {count}. Grades: {file}", count=len(submissions), file=outputs.grades))
-    print(_("Feedback for each student: {folder}", folder=outputs.feedback))
-    print(_("What the class missed: {file}", file=outputs.summary))
-    for key, passed, failed, skipped, _hint in summarise(grades)[:5]:
-        if missed := failed + skipped:
-            print(_("  {key}: missed by {missed} of {count}", key=key, missed=missed, count=missed + passed))
-    if troubled := {one.student for one in grades if one.problems}:
-        print(_("Submissions that need a look: {count}. See the problems column.", count=len(troubled)))
+    # The course's own questions say at once whether a letter is right, so a student may well try another.
+    mark = partial(mark_all, sandbox=sandbox, memory=args.memory * 2**20, any_letter=not args.exercises)
+    results = add_up(grade_all(submissions, sheets, lessons, mark), sheets)
+    write_reports(results, outputs)
+    _announce(results, outputs)
 
 
 def handout(args: argparse.Namespace) -> None:

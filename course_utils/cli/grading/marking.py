@@ -1,4 +1,4 @@
-"""From submissions to verdicts. Solutions run and scores are given here, outside the workers."""
+"""From answers to verdicts. Solutions run and outcomes are judged here, outside the workers."""
 
 from __future__ import annotations
 
@@ -6,8 +6,7 @@ import ast
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
-from dataclasses import dataclass, field
-from functools import cache
+from dataclasses import dataclass
 from queue import SimpleQueue
 from typing import Any
 
@@ -15,16 +14,14 @@ from tqdm import tqdm
 
 from course_utils import runtime
 from course_utils.cli.grading import worker
-from course_utils.cli.grading.answers import find_answer, find_choice, recognise
-from course_utils.cli.grading.submissions import Notebook, Submission, submitted_notebook
-from course_utils.cli.grading.supervisor import CRASHED, Setup, Supervisor, new_supervisor
-from course_utils.exercises.calling import load_frameworks
-from course_utils.exercises.cells import answer_cell_id
-from course_utils.exercises.definitions import Exercise, Sheet, tidy
-from course_utils.exercises.judging import FAILED, NOT_ATTEMPTED, PASSED, Trial, Verdict, judge_choice
+from course_utils.cli.grading.replays import Answer, Replay, is_untouched
+from course_utils.cli.grading.shell import MISSING
+from course_utils.cli.grading.supervisor import CRASHED, Log, Setup, Supervisor, new_supervisor
+from course_utils.exercises.calling import Raised, TookTooLong, load_frameworks
+from course_utils.exercises.definitions import Exercise, Question, tidy
+from course_utils.exercises.judging import FAILED, NOT_ATTEMPTED, PASSED, Trial, Verdict, describe, judge_choice
 from course_utils.exercises.values import encode
 from course_utils.messages import N_, _
-from course_utils.study.lessons import lesson_files
 
 ENDINGS = {
     worker.TIME: N_("The code ran past its time limit. Is there an endless loop?"),
@@ -32,78 +29,67 @@ ENDINGS = {
     worker.PROCESSES: N_("The code started more processes than are allowed."),
     CRASHED: N_("The code ended or crashed Python before it gave its results."),
 }
-
-
-@dataclass
-class Grade:
-    """One student's result for one lesson. With no lesson, it only carries the problems."""
-
-    student: str
-    lesson: str = ""
-    file: str = ""
-    verdicts: dict[str, Verdict] = field(default_factory=dict)
-    problems: list[str] = field(default_factory=list)
-
-    @property
-    def score(self) -> int:
-        """A point for each exercise or question passed."""
-        return sum(verdict.status == PASSED for verdict in self.verdicts.values())
+QUESTION_SECONDS = 2
+MAX_RUNS = 3  # of one replay, each without the cell that ended the run before
 
 
 @dataclass(frozen=True)
-class Task:
-    """An answer that has yet to be run."""
+class Mark:
+    """A verdict, and what else a replay showed."""
 
-    grade: Grade
-    exercise: Exercise
-    statements: Sequence[str]
-
-
-@cache
-def _lesson_cells(lesson: str, names: tuple[str, ...]) -> frozenset[str]:
-    """The code of the lesson itself, which may define a name that an exercise uses too."""
-    file, answers = lesson_files().get(lesson), set(map(answer_cell_id, names))
-    cells = submitted_notebook("", file.read_bytes()).cells if file else []
-    return frozenset(cell.source for cell in cells if not cell.labels & answers)
+    verdict: Verdict
+    letters: tuple[str, ...] = ()  # the different answers that a question was given
+    lacks_name: bool = False
+    hit_limit: bool = False
 
 
-def _read_off(student: str, notebook: Notebook, sheet: Sheet) -> tuple[Grade, list[Task]]:
-    """The verdicts that need no code run, and the tasks for the others."""
-    grade = Grade(student, sheet.lesson, notebook.name, dict.fromkeys(sheet.items, Verdict(NOT_ATTEMPTED)))
-    tasks = []
-    for exercise in sheet.exercises:
-        answer = find_answer(notebook, exercise, sheet.lesson, _lesson_cells(sheet.lesson, tuple(sheet.items)))
-        if answer and answer.error:
-            grade.verdicts[exercise.id] = Verdict(FAILED, answer.error)
-        elif answer:
-            grade.verdicts[exercise.id] = Verdict(FAILED)
-            tasks.append(Task(grade, exercise, answer.statements))
-    for question in sheet.questions:
-        grade.verdicts[question.id] = judge_choice(question, find_choice(notebook, question, sheet.lesson))
-    return grade, tasks
+def _judged(trial: Trial, results: list[Any]) -> Verdict:
+    try:
+        return trial.judge(results)
+    except (RecursionError, ValueError, OverflowError):
+        return Verdict(FAILED, _("The result can't be compared with the solution's."))
 
 
-def _attempts(entry: tuple[Grade, list[Task]]) -> int:
-    return sum(verdict.status != NOT_ATTEMPTED for verdict in entry[0].verdicts.values())
+def _mark(answer: Answer, log: Log, trial: Trial | None, any_letter: bool) -> Mark:
+    """As in the notebook, an answer that passes once has passed. Otherwise the last attempt is the one explained."""
+    item, lesson = answer.item, answer.alone.key.partition(".")[0]
+    verdicts, letters = [], {}
+    for source, results in log.attempts:
+        if trial is not None:
+            verdict = _judged(trial, results)
+        elif isinstance(item, Question):
+            verdict = judge_choice(item, results[0] if results else None)
+            if verdict.status != NOT_ATTEMPTED:
+                letters[verdict] = str(results[0]).strip()[:10]
+        # A planted bug that nobody has touched fails too, but it is no attempt.
+        if verdict.status == PASSED or (verdict.status == FAILED and not is_untouched(source, item, lesson)):
+            verdicts.append(verdict)
+    own = answer.alone.cells
+    endings = [Verdict(FAILED, _(ENDINGS[ending])) for source, ending in log.endings if source in own]
+    errors = [error for source, error in log.errors if source in own and error.kind != "NotImplementedError"]
+    may_count = verdicts if trial or any_letter else verdicts[-1:]
+    ranked = [
+        *(verdict for verdict in may_count if verdict.status == PASSED),
+        *endings,
+        *reversed(verdicts),
+        *(Verdict(FAILED, describe(error)) for error in errors),
+        Verdict(NOT_ATTEMPTED),
+    ]
+    raised = [*errors, *(one for _source, results in log.attempts for one in results if isinstance(one, Raised))]
+    kinds = {error.kind for error in raised}
+    hit_limit = bool(endings) or TookTooLong.__name__ in kinds
+    return Mark(ranked[0], tuple(letters.values()), not kinds.isdisjoint(MISSING), hit_limit)
 
 
-def _sort_out(submission: Submission, sheets: Sequence[Sheet]) -> list[tuple[Grade, list[Task]]]:
-    """One entry for each lesson that the student handed in, and at least one."""
-    problems = list(submission.problems)
-    copies: dict[str, list[tuple[Grade, list[Task]]]] = {}
-    for notebook in submission.notebooks:
-        if sheet := recognise(notebook, sheets):
-            copies.setdefault(sheet.lesson, []).append(_read_off(submission.student, notebook, sheet))
-        else:
-            problems.append(_("{file} holds none of the exercises being graded.", file=notebook.name))
-    entries = []
-    for _lesson, found in sorted(copies.items()):
-        entries.append(max(reversed(found), key=_attempts))
-        if sum(_attempts(entry) > 0 for entry in found) > 1:
-            entries[-1][0].problems.append(_("Of several notebooks for this lesson, the fullest was graded."))
-    entries = entries or [(Grade(submission.student), [])]
-    entries[0][0].problems += problems
-    return entries
+def _is_in_doubt(answer: Answer, mark: Mark) -> bool:
+    """Whether running all the student's cells could turn this into a pass."""
+    if answer.shown == FAILED:  # the notebook agrees
+        return False
+    if answer.shown == PASSED or mark.lacks_name:
+        return True
+    if mark.verdict.status == NOT_ATTEMPTED:
+        return bool(answer.whole.modules)  # `%run` may have replaced the stub
+    return answer.has_helpers and not mark.letters and not mark.hit_limit
 
 
 def _imports(exercise: Exercise) -> Iterator[str]:
@@ -113,20 +99,49 @@ def _imports(exercise: Exercise) -> Iterator[str]:
             yield ast.unparse(node)
 
 
-def _verdict(trial: Trial, results: list[Any] | str) -> Verdict:
-    if isinstance(results, str):
-        return Verdict(FAILED, _(ENDINGS[results]))
-    try:
-        return trial.judge(results)
-    except (RecursionError, ValueError, OverflowError):
-        return Verdict(FAILED, _("The result can't be compared with the solution's."))
+def _job(replay: Replay, trial: Trial | None, frameworks: Sequence[str]) -> dict[str, Any]:
+    job: dict[str, Any] = {
+        "key": replay.key,
+        "lenders": replay.lenders,
+        "modules": [(path, content.decode("latin-1")) for path, content in replay.modules],
+        "twice": replay.is_whole,
+    }
+    if trial is None:
+        return {**job, "cases": None, "seconds": QUESTION_SECONDS, "frameworks": ()}
+    exercise, cases = trial.exercise, [encode(case) for case in trial.cases]
+    job["frameworks"] = frameworks if replay.is_whole else exercise.frameworks
+    return {**job, "cases": cases, "seconds": exercise.seconds, "call": tidy(exercise.call)}
 
 
-def _run(tasks: Sequence[Task], sandbox: Sequence[str], memory: int) -> None:
-    exercises = {(task.grade.lesson, task.exercise.id): task.exercise for task in tasks}
+def _replayed(supervisor: Supervisor, job: dict[str, Any], cells: Sequence[str]) -> Log:
+    """Run a job. If a cell ends it, run it again without that cell and the slow ones, which may be mere experiments."""
+    whole = Log()
+    for _run in range(MAX_RUNS):
+        if not cells:
+            break
+        log = supervisor.run({**job, "cells": cells})
+        whole = Log(whole.attempts + log.attempts, whole.errors + log.errors, whole.endings + log.endings)
+        if not log.endings:
+            break
+        slow = [source for source, error in log.errors if error.kind == TookTooLong.__name__]
+        cells = [source for source in cells if source != log.endings[0][0] and source not in slow]
+    return whole
+
+
+def mark_all(answers: Sequence[Answer], sandbox: Sequence[str], memory: int, any_letter: bool) -> list[Mark]:
+    """A mark for each answer. Each runs in a process of its own, within `memory` bytes.
+
+    With `any_letter`, a question is right if any of the letters given is. Otherwise the last one counts.
+    """
+    marks = [Mark(Verdict(NOT_ATTEMPTED))] * len(answers)
+    wanted = [n for n, answer in enumerate(answers) if not answer.is_blank]
+    if not wanted:
+        return marks
+    items = {answers[n].alone.key: answers[n].item for n in wanted}
+    exercises = {key: item for key, item in items.items() if isinstance(item, Exercise)}
     frameworks = sorted({name for exercise in exercises.values() for name in exercise.frameworks})
     imports = sorted({line for exercise in exercises.values() for line in _imports(exercise)})
-    count = min(runtime.threads(), len(tasks), 4)  # each holds a copy of the frameworks
+    count = min(runtime.threads(), len(wanted), 4)  # each holds a copy of the frameworks
     idle: SimpleQueue[Supervisor] = SimpleQueue()
     with ExitStack() as stack:
         pool = ThreadPoolExecutor(count)
@@ -139,25 +154,26 @@ def _run(tasks: Sequence[Task], sandbox: Sequence[str], memory: int) -> None:
         # Drawn now, so nobody could know them, and once, so that the whole class meets the same.
         trials = {key: Trial(exercise) for key, exercise in exercises.items()}
 
-        def run(task: Task) -> list[Any] | str:
-            exercise, supervisor = task.exercise, idle.get()
-            cases = [encode(case) for case in trials[task.grade.lesson, exercise.id].cases]
-            job = {"name": exercise.id, "call": tidy(exercise.call), "seconds": exercise.seconds, "cases": cases}
+        def run(replay: Replay) -> Log:
+            supervisor = idle.get()
             try:
-                return supervisor.run({**job, "statements": task.statements})
+                return _replayed(supervisor, _job(replay, trials.get(replay.key), frameworks), replay.cells)
             finally:
                 idle.put(supervisor)
 
-        finished = tqdm(pool.map(run, tasks), _("Grading"), len(tasks), leave=False, disable=None)
-        for task, results in zip(tasks, finished):
-            task.grade.verdicts[task.exercise.id] = _verdict(trials[task.grade.lesson, task.exercise.id], results)
+        def mark_by(replays: dict[int, Replay]) -> None:
+            sharing: dict[Replay, list[int]] = {}  # half the class gives the same letter
+            for n, replay in replays.items():
+                if marks[n].verdict.status != PASSED:
+                    sharing.setdefault(replay, []).append(n)
+            logs = tqdm(pool.map(run, sharing), _("Grading"), len(sharing), leave=False, disable=None)
+            for (replay, numbers), log in zip(sharing.items(), logs):
+                for n in numbers:
+                    mark = _mark(answers[n], log, trials.get(replay.key), any_letter)
+                    if mark.verdict.status != NOT_ATTEMPTED:
+                        marks[n] = mark
 
-
-def grade_all(
-    submissions: Sequence[Submission], sheets: Sequence[Sheet], sandbox: Sequence[str], memory: int = 2**30
-) -> list[Grade]:
-    """A grade for each student and lesson. Each answer runs in a process of its own, within `memory` bytes."""
-    entries = [entry for submission in submissions for entry in _sort_out(submission, sheets)]
-    if tasks := [task for _grade, tasks in entries for task in tasks]:
-        _run(tasks, sandbox, memory)
-    return [grade for grade, _tasks in entries]
+        mark_by({n: answers[n].alone for n in wanted})
+        mark_by({n: answers[n].borrowing for n in wanted if marks[n].lacks_name})
+        mark_by({n: answers[n].whole for n in wanted if _is_in_doubt(answers[n], marks[n])})
+    return marks

@@ -10,7 +10,7 @@ import sys
 import tempfile
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import IO, Any
 
 import psutil
@@ -24,6 +24,7 @@ from course_utils.study.jobs import kill_trees
 
 CRASHED = "crashed"
 STARTUP_SECONDS = 300
+MAX_ATTEMPTS = 12  # at one exercise in one notebook; the last ones count
 PYTHON_SECONDS = 1  # where each job starts a Python of its own, that time is not the student's
 FRAMEWORK_BYTES, FRAMEWORK_SECONDS = 2**30, 5  # allowances where each job has to load the frameworks itself
 
@@ -36,6 +37,37 @@ class Setup:
     frameworks: Sequence[str] = ()
     imports: Sequence[str] = ()
     memory: int = 2**30
+
+
+@dataclass
+class Log:
+    """What happened in a job. Each entry begins with the source of the cell that it happened in."""
+
+    attempts: list[tuple[str, list[Any]]] = field(default_factory=list)  # an answer's outcome for each input
+    errors: list[tuple[str, Raised]] = field(default_factory=list)
+    endings: list[tuple[str, str]] = field(default_factory=list)  # a limit's name, or `CRASHED`
+
+
+def _raised(texts: Sequence[Any]) -> Raised:
+    return Raised(*(str(text)[:300] for text in texts))
+
+
+def _read_log(lines: Sequence[bytes], cells: Sequence[str], ending: str) -> Log:
+    log, source = Log(), cells[0]
+    with suppress(Exception):  # the student's code could have written anything
+        for event in map(json.loads, lines):
+            if "done" in event and ending == worker.FINISHED:
+                return log
+            source = cells[event["cell"]]
+            if "error" in event:
+                log.errors.append((source, _raised(event["error"])))
+            if "outcomes" in event:
+                results = [
+                    decode(one["value"]) if "value" in one else _raised(one["raised"]) for one in event["outcomes"]
+                ]
+                log.attempts = [*log.attempts, (source, results)][-MAX_ATTEMPTS:]
+    log.endings.append((source, CRASHED if ending == worker.FINISHED else ending))
+    return log
 
 
 def _kill(process: subprocess.Popen[bytes]) -> None:
@@ -66,8 +98,7 @@ class Supervisor:
         self.process = subprocess.Popen(command, env=env, cwd=folder, **streams)
         return self.process
 
-    def _execute(self, job: IO[bytes], result: IO[bytes], seconds: float) -> str:
-        loads = len(self.setup.frameworks)
+    def _execute(self, job: IO[bytes], result: IO[bytes], seconds: float, loads: int) -> str:
         with tempfile.TemporaryDirectory(prefix="course-grade-") as folder:
             process = self._start("once", folder, stdin=job, stdout=result, stderr=subprocess.DEVNULL)
             try:
@@ -82,24 +113,17 @@ class Supervisor:
             finally:
                 _kill(process)
 
-    def run(self, job: dict[str, Any]) -> list[Any] | str:
-        """The job's outcomes, or the reason why there are none: a limit's name, or `CRASHED`."""
+    def run(self, job: dict[str, Any]) -> Log:
+        """What happened when the job ran."""
         if self.closed:
-            return CRASHED
+            return Log()
         with tempfile.TemporaryFile() as job_file, tempfile.TemporaryFile() as result_file:
             job_file.write(json.dumps(job).encode())
             job_file.seek(0)
-            if (ending := self._execute(job_file, result_file, job["seconds"])) != worker.FINISHED:
-                return ending
+            ending = self._execute(job_file, result_file, job["seconds"], len(job["frameworks"]))
             result_file.seek(0)
-            try:
-                entries = json.loads(result_file.read(worker.MAX_FILE_BYTES))[: len(job["cases"])]
-                return [
-                    decode(entry["value"]) if "value" in entry else Raised(*(str(t)[:300] for t in entry["raised"]))
-                    for entry in entries
-                ]
-            except Exception:  # the student's code could have written anything
-                return CRASHED
+            written = b"" if ending == CRASHED else result_file.read(worker.MAX_FILE_BYTES)  # it broke the server
+            return _read_log(written.splitlines(), job["cells"], ending)
 
     def close(self) -> None:
         """End the worker and whatever it started."""
@@ -137,7 +161,7 @@ class ForkingSupervisor(Supervisor):
         except OSError:
             return ""
 
-    def _execute(self, job: IO[bytes], result: IO[bytes], seconds: float) -> str:
+    def _execute(self, job: IO[bytes], result: IO[bytes], seconds: float, loads: int) -> str:
         if not self.ready and not self._receive(STARTUP_SECONDS):
             self.log.seek(0)
             last_words = self.log.read().decode(errors="replace").strip().rpartition("\n")[2]

@@ -7,6 +7,7 @@ forks for each answer. Only the fork reads the answer, so no student's work stay
 from __future__ import annotations
 
 import ctypes
+import gc
 import json
 import os
 import shutil
@@ -21,37 +22,22 @@ from typing import IO, Any
 
 import psutil
 
-from course_utils.exercises.calling import Raised, TookTooLong, load_frameworks, outcomes, time_limit
-from course_utils.exercises.values import decode, encode
+from course_utils.cli.grading.shell import Session, notebook_shell
+from course_utils.exercises.calling import load_frameworks
 
 FINISHED, TIME, MEMORY, PROCESSES = "finished", "time", "memory", "processes"
 MAX_FILE_BYTES, MAX_PROCESSES, MAX_THREADS = 32 * 2**20, 32, 1024
 CPU_FACTOR, WALL_FACTOR = 6, 12  # a whole answer's limits, as multiples of the time for one call
 
 
-def _attempt(job: dict[str, Any]) -> list[Any]:
-    namespace: dict[str, Any] = {"__name__": "__main__"}
-    failure = None
-    with time_limit(2 * job["seconds"]):
-        for statement in job["statements"]:
-            try:
-                exec(compile(statement, "<answer>", "exec", dont_inherit=True), namespace)
-            except (Exception, SystemExit) as error:  # a stray trial call must not cost the exercise
-                failure = failure or Raised.of(error)
-    if job["name"] not in namespace:
-        return [failure or Raised("NameError", job["name"])] * len(job["cases"])
-    return outcomes(namespace[job["name"]], job["call"], [decode(case) for case in job["cases"]], job["seconds"])
+def answer(job: dict[str, Any], result_file: IO[bytes]) -> None:
+    """Run one job, and write a line of JSON for each thing that happens."""
 
+    def report(event: dict[str, Any]) -> None:
+        result_file.write(json.dumps(event).encode() + b"\n")
+        result_file.flush()
 
-def answer(job_file: IO[bytes], result_file: IO[bytes]) -> None:
-    """Run one job, and write a JSON entry for each outcome."""
-    try:
-        results = _attempt(json.load(job_file))
-    except TookTooLong as error:
-        results = [Raised.of(error)]
-    entries = [{"raised": [r.kind, r.message]} if isinstance(r, Raised) else {"value": encode(r)} for r in results]
-    result_file.write(json.dumps(entries).encode())
-    result_file.flush()
+    Session(job, report).run()
 
 
 def supervise(
@@ -93,7 +79,7 @@ def _become_job(files: Sequence[int], memory: int, isolated: bool) -> None:
     for kind, amount in limits.items():
         with suppress(ValueError):  # the system's own limit is lower still
             resource.setrlimit(kind, (amount, amount))
-    answer(open(files[0], "rb"), open(files[1], "wb"))  # noqa: SIM115
+    answer(json.load(open(files[0], "rb")), open(files[1], "wb"))  # noqa: SIM115
 
 
 def _clear_up(child: int, folders: Sequence[Path], isolated: bool) -> None:
@@ -123,6 +109,8 @@ def serve(settings: dict[str, Any]) -> None:
     for statement in settings["imports"]:
         with suppress(ImportError):
             exec(statement, {})
+    notebook_shell()
+    gc.freeze()  # or each fork's first full collection would walk, and so copy, all that is loaded
     isolated, memory, me = settings["isolated"] and os.getpid() == 1, settings["memory"], psutil.Process()
     folders = [Path.cwd(), *([Path("/dev/shm")] if isolated else [])]
     # Process 1 receives no signal for which it has no handler, and nobody may trace a process that can't be dumped.
@@ -163,5 +151,7 @@ if __name__ == "__main__":
     else:
         results = os.fdopen(os.dup(1), "wb")
         os.dup2(2, 1)  # what the student prints is not a result
-        load_frameworks(json.loads(sys.argv[2])["frameworks"])
-        answer(sys.stdin.buffer, results)
+        only_job = json.load(sys.stdin.buffer)
+        load_frameworks(only_job["frameworks"])
+        answer(only_job, results)
+        os._exit(0)  # without waiting for a thread that the student left running

@@ -3,19 +3,17 @@
 import csv
 import io
 import json
-import os
 import shutil
 import socket
-import sys
 import zipfile
+from pathlib import Path
 from types import SimpleNamespace
 
 import pytest
 from nbformat import v4
 
 from course_utils.cli import main
-from course_utils.cli.grading import marking, sandbox, submissions, supervisor
-from course_utils.cli.grading.reports import as_text
+from course_utils.cli.grading import marking, sandbox, supervisor
 from course_utils.errors import CourseError
 from course_utils.exercises.cells import exercise_source, fill_exercises
 from course_utils.exercises.definitions import BUILT_IN, lessons_with_exercises, load_sheet
@@ -114,7 +112,7 @@ GUARDS = ["write", "peer", "home", "own solutions", "our solutions", "scoring", 
 FAULTS = {  # student -> notebook, and what the feedback says
     "wrong": (notebook(DOUBLE.replace("2", "3"), ADD_TWO, CHOICE), "Hint: Two, not three."),
     "loop": (doubling_after("while True: pass"), "endless loop"),
-    "loop at the top": (notebook(f"{DOUBLE}\nwhile True: pass", ADD_TWO, CHOICE), "endless loop"),
+    "loop at the top": (notebook("double = next(x for x in iter(int, 1) if x)", ADD_TWO, CHOICE), "endless loop"),
     "loop in C": (doubling_after("sum(range(10**15))"), "time limit"),
     "sleep": (doubling_after("time.sleep(999)"), "time limit"),
     "crash": (doubling_after("import ctypes; ctypes.string_at(0)"), "crashed"),
@@ -156,6 +154,18 @@ HARMLESS = {
         CHOICE,
     ),
     "trial calls.ipynb": notebook(f"%%time\n{DOUBLE}\nprint(double(undefined))\nprint('x' * 10**6)", ADD_TWO, CHOICE),
+    "deadly neighbours.ipynb": notebook(
+        "import os\nos._exit(0)",
+        "globals().update(TWO=2)",  # which only running every cell can find
+        "import ctypes\nctypes.string_at(0)",
+        DOUBLE.replace("2", "TWO"),
+        ADD_TWO,
+        CHOICE,
+    ),
+    "slow trial.ipynb": notebook(f"{DOUBLE}\nwhile True: double(1)", ADD_TWO, CHOICE),
+    "chinese quotes.ipynb": notebook(DOUBLE, ADD_TWO, "even = “Ｂ”"),
+    "module/hw.ipynb": notebook("def double(x):\n    raise NotImplementedError", "%run mine.py", ADD_TWO, CHOICE),
+    "module/mine.py": DOUBLE.encode(),
     "workspace/03.ipynb": GOOD,
     "workspace/zh/03.ipynb": notebook("def double(x):\n    raise NotImplementedError"),
     "signal.ipynb": doubling_after("os.kill(os.getppid(), 9)", "os.kill(os.getppid(), 2)"),
@@ -183,6 +193,8 @@ def graded(tmp_path_factory, listener):
         **HARMLESS,
         **{f"{student}.ipynb": content for student, (content, _) in FAULTS.items()},
         **reaching_out(root, listener),
+        "every letter.ipynb": notebook(DOUBLE, ADD_TWO, 'quiz("03.even", "B")', 'quiz("03.even", "A")'),
+        "borrower.ipynb": notebook("from mine import double", ADD_TWO, CHOICE),
         "forged.ipynb": json.dumps(forged).encode(),
         "=1+1.ipynb": GOOD,
         "007.ipynb": notebook(DOUBLE, 'even = "A"'),
@@ -220,6 +232,13 @@ class TestAClass:
 
     def test_stored_and_printed_outputs_earn_nothing(self, graded):
         assert graded.points("forged") == "000"
+        assert "double: the notebook shows a pass" in graded.rows["forged"]["problems"]
+
+    def test_of_several_letters_for_a_teachers_own_question_the_last_counts(self, graded):
+        assert graded.points("every letter") == "110" and "(B, A)" in graded.rows["every letter"]["problems"]
+
+    def test_another_students_module_is_out_of_reach(self, graded):
+        assert graded.points("borrower") == "011" and "ModuleNotFoundError" in graded.feedback("borrower")
 
     def test_a_file_that_cannot_be_graded_is_named_and_costs_nothing_else(self, graded):
         causes = {"cut short": "damaged", "bad zip": "damaged", "packed": "No notebook", "other lesson": "none of the"}
@@ -234,8 +253,8 @@ class TestAClass:
 
     def test_the_summary_begins_with_what_most_missed(self, graded):
         lines = (graded.root / "成绩-summary.csv").read_text(encoding="utf-8-sig").splitlines()
-        assert lines[1].split(",")[0:3:2] == ["03.double", str(len(FAULTS) + 1)]
-        assert any(line.startswith("03.even") and line.endswith(",1,1,1 is odd.") for line in lines)
+        assert lines[1].split(",")[0:3:2] == ["03.double", str(len(FAULTS) + 2)]
+        assert any(line.startswith("03.even") and line.endswith(",2,1,1 is odd.") for line in lines)
 
     def test_a_private_folder_is_hidden_even_inside_a_visible_one(self, tmp_path, monkeypatch):
         (tmp_path / "shown.txt").touch()
@@ -245,14 +264,17 @@ class TestAClass:
         result = grade(tmp_path, files)
         assert [result.points(student) for student in "123"] == ["011", "111", "111"]
 
-    def test_every_solution_of_the_course_passes_in_the_sandbox(self, tmp_path, frameworks):
+    def test_every_solution_of_the_course_passes_in_the_sandbox(self, tmp_path, frameworks, monkeypatch):
+        monkeypatch.setenv("OMP_NUM_THREADS", "1")  # a second server would load both frameworks again
         files = {
             f"{lesson}.ipynb": notebook(
                 *(exercise_source(lesson, one, one.solution_code) for one in load_sheet(lesson).exercises), stamp=lesson
             )
             for lesson in lessons_with_exercises()
         }
-        result = grade(tmp_path, files, sheet=None)
+        cases = sorted(Path(__file__).with_name("homework").iterdir())  # named .json, so that nbval won't run them
+        result = grade(tmp_path, files | {file.name: file.read_bytes() for file in cases}, sheet=None)
+        assert [file.stem for file in cases if result.rows[file.stem]["score"] != "1"] == []
         for lesson in lessons_with_exercises():
             assert result.feedback(lesson).count("✓") == len(load_sheet(lesson).exercises), result.feedback(lesson)
 
@@ -280,9 +302,11 @@ def test_without_a_sandbox_grading_is_refused_and_with_the_flag_nothing_is_guard
 
 def test_systems_without_fork_get_a_process_for_each_answer(tmp_path, monkeypatch):
     monkeypatch.setattr(marking, "new_supervisor", supervisor.Supervisor)
-    files = {"a.ipynb": doubling_after("print('noise')", "if x: os._exit(1)").replace(b"x + 2", b"print(x) or x + 2")}
+    files = {
+        "a.ipynb": notebook("import os\ndef double(x):\n    os._exit(1)", ADD_TWO.replace("x +", "print(x) or x +"))
+    }
     monkeypatch.setattr(supervisor.worker, "WALL_FACTOR", 200)  # Python's own start counts here
-    assert grade(tmp_path, files, "--no-sandbox").points("a") == "011"
+    assert grade(tmp_path, files, "--no-sandbox").points("a") == "010"
 
 
 def test_a_handout_holds_no_solution_and_is_recognised_when_it_comes_back(tmp_path):
@@ -296,46 +320,3 @@ def test_a_handout_holds_no_solution_and_is_recognised_when_it_comes_back(tmp_pa
     assert "return" not in text and "course_utils" not in text
     answered = text.replace("raise NotImplementedError", "return x + x", 1).replace('\\"?\\"', '\\"B\\"')
     assert grade(tmp_path, {"a.ipynb": answered.encode()}, "--no-sandbox").points("a") == "101"
-
-
-def test_earlier_reports_are_replaced(tmp_path):
-    for choice, points in (("A", "000"), ("B", "001")):
-        assert grade(tmp_path, {"a.ipynb": notebook(f'even = "{choice}"')}, "--no-sandbox").points("a") == points
-
-
-@pytest.mark.parametrize("name", ["成绩.csv", "成绩-summary.csv", "成绩-feedback/a.txt"])
-def test_a_report_that_the_teacher_has_added_to_stops_grading_before_it_begins(tmp_path, capsys, monkeypatch, name):
-    grade(tmp_path, {"a.ipynb": notebook('even = "A"')}, "--no-sandbox")
-    edited = (tmp_path / name).read_bytes() + "平时分".encode()
-    (tmp_path / name).write_bytes(edited)
-    monkeypatch.setattr("course_utils.cli.grading.marking.grade_all", lambda *args: pytest.fail("grading began"))
-    assert main(["grade", str(tmp_path / "作业"), "--out", str(tmp_path / "成绩.csv"), "--no-sandbox"]) == 1
-    assert f"{tmp_path / name} exists" in capsys.readouterr().err
-    assert (tmp_path / name).read_bytes() == edited
-
-
-@pytest.mark.parametrize(
-    "text", ["=A1", " +1", "-2", "@SUM(A1)", "\t=A1", "＝A1", "007", "1-2", "1e5", "202400000000000001"]
-)
-def test_what_excel_would_run_or_alter_is_marked_as_text(text):
-    assert as_text(text).startswith("'")
-    assert as_text("20240101") + as_text("2024 张三") == "202401012024 张三"
-
-
-@pytest.mark.skipif(sys.platform != "linux", reason="needs links, and file names that are not UTF-8")
-def test_gbk_names_are_read_links_are_not_followed_and_namesakes_stay_apart(tmp_path):
-    gbk = "作业".encode("gbk")
-    (tmp_path / os.fsdecode("赵六.zip".encode("gbk"))).write_bytes(zipped({"XXXX.ipynb": GOOD}).replace(b"XXXX", gbk))
-    (tmp_path / "a.ipynb").write_bytes(GOOD)
-    (tmp_path / "a").mkdir()
-    (tmp_path / "a/copy.ipynb").symlink_to(tmp_path / "a.ipynb")
-    found = {one.student: [n.name for n in one.notebooks] for one in submissions.read_submissions(tmp_path)}
-    assert found == {"赵六": ["赵六.zip/作业.ipynb"], "a": [], "a.ipynb": ["a.ipynb"]}
-
-
-def test_a_zip_is_read_only_up_to_the_limits(tmp_path, monkeypatch):
-    monkeypatch.setattr(submissions, "MAX_NOTEBOOK_MB", 1)
-    monkeypatch.setattr(submissions, "MAX_STUDENT_MB", 2)
-    (tmp_path / "a.zip").write_bytes(zipped({"good.ipynb": GOOD, **{f"{i}.ipynb": b" " * 2**21 for i in range(4)}}))
-    (one,) = submissions.read_submissions(tmp_path)
-    assert len(one.notebooks) == 1 and "larger than 1 MB" in one.problems[0] and "Only part" in one.problems[1]

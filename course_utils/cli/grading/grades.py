@@ -1,0 +1,162 @@
+"""Each student's result for each lesson: which version counts, and what the teacher should look at."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, field
+
+from course_utils.cli.grading.marking import Mark
+from course_utils.cli.grading.matching import Submission, copy_number
+from course_utils.cli.grading.replays import Answer, answers_in, sheets_in
+from course_utils.cli.grading.roster import Student
+from course_utils.cli.grading.submissions import File
+from course_utils.exercises.definitions import Sheet
+from course_utils.exercises.judging import NOT_ATTEMPTED, PASSED, Verdict
+from course_utils.messages import N_, _
+
+MAX_VERSIONS = 4  # of one lesson, that are run for one student
+SAME_TIME = 60  # seconds. Copying a folder, or packing it on a platform, stamps all its files at about one time
+
+
+@dataclass
+class Grade:
+    """One student's result for one lesson. With no file it was not handed in; with no lesson it only has problems."""
+
+    student: Student
+    lesson: str = ""
+    file: str = ""
+    verdicts: dict[str, Verdict] = field(default_factory=dict)
+    problems: list[str] = field(default_factory=list)
+    answers: dict[str, Answer] = field(default_factory=dict)
+
+    @property
+    def score(self) -> int:
+        """A point for each exercise or question passed."""
+        return sum(verdict.status == PASSED for verdict in self.verdicts.values())
+
+    @property
+    def notes(self) -> list[str]:
+        """The problems, or else that nothing came."""
+        return self.problems or ([] if self.file else [_("Not handed in.")])
+
+
+@dataclass
+class Version:
+    """One notebook's work on one lesson."""
+
+    file: File
+    answers: dict[str, Answer]
+    marks: dict[str, Mark] = field(default_factory=dict)  # empty if it was not run
+
+    @property
+    def is_blank(self) -> bool:
+        """Whether nothing in it was attempted."""
+        if self.marks:
+            return all(mark.verdict.status == NOT_ATTEMPTED for mark in self.marks.values())
+        return all(answer.is_blank for answer in self.answers.values())
+
+    @property
+    def passed(self) -> list[str]:
+        """The exercises and questions that got their point."""
+        return [name for name, mark in self.marks.items() if mark.verdict.status == PASSED]
+
+
+def _newest_first(versions: Sequence[Version]) -> Iterator[Version]:
+    """By when they were saved. Between files of about one time, "(2)" is newer than "(1)", and "v10" than "v9"."""
+
+    def order(version: Version) -> tuple[object, ...]:
+        file = version.file
+        name = re.sub(r"\d+", lambda number: number[0].zfill(12), file.name)
+        return sum(map(copy_number, file.path)), file.saved, name
+
+    left = list(versions)
+    while left:
+        latest = max(version.file.saved for version in left)
+        newest = max((version for version in left if latest - version.file.saved <= SAME_TIME), key=order)
+        left = [version for version in left if version is not newest]
+        yield newest
+
+
+def _versions(submission: Submission, sheets: Sequence[Sheet], lessons: Sequence[str]) -> dict[str, list[Version]]:
+    """For each lesson, the student's notebooks: the newest first, but blank ones last. Adds to their problems."""
+    found: dict[str, list[Version]] = {}
+    problems = [file.problem for file in submission.files if file.problem]
+    for file in submission.files:
+        if file.notebook is None:
+            continue
+        held = sheets_in(file.notebook, sheets)
+        if not held:
+            problems.append(_("{file} holds none of the exercises being graded.", file=file.name))
+        for sheet in held:
+            if not lessons or sheet.lesson in lessons:
+                answers = answers_in(file.notebook, sheet, submission.modules_beside(file))
+                found.setdefault(sheet.lesson, []).append(Version(file, answers))
+    if submission.files and not found and not problems:
+        message = N_("No notebook in {file}. Hand in an .ipynb file, a folder or a .zip; not a link, .rar or .7z.")
+        if any(file.notebook for file in submission.files):
+            message = N_("{file} holds none of the exercises being graded.")
+        problems.append(_(message, file=submission.files[0].name))
+    submission.problems += problems
+    return {lesson: sorted(_newest_first(found[lesson]), key=lambda one: one.is_blank) for lesson in sorted(found)}
+
+
+def _disagreements(version: Version) -> Iterator[str]:
+    """Where the notebook's stored verdicts and ours differ, and where the point is a matter of judgement."""
+    for name, mark in version.marks.items():
+        shown, status = version.answers[name].shown, mark.verdict.status
+        if shown == PASSED and status != PASSED:
+            yield _("{name}: the notebook shows a pass, but its code does not pass here.", name=name)
+        elif shown not in (None, PASSED) and status == PASSED:
+            yield _("{name}: the code passes here, but the notebook shows no pass.", name=name)
+        if len(mark.letters) > 1:
+            yield _("{name}: several letters were given ({letters}).", name=name, letters=", ".join(mark.letters))
+
+
+def _grade(student: Student, lesson: str, versions: Sequence[Version]) -> Grade:
+    """The grade of the newest version that has an attempt."""
+    attempted = [version for version in versions if not version.is_blank]
+    graded = next((version for version in attempted if version.marks), versions[0])
+    others = [version for version in attempted if version is not graded]
+    verdicts = {name: mark.verdict for name, mark in graded.marks.items()}
+    problems = list(_disagreements(graded))
+    if others:
+        message = N_("Of {count} versions, the newest was graded: {file}. Not counted: {others}.")
+        names = ", ".join(other.file.name for other in others)
+        problems.append(_(message, count=len(others) + 1, file=graded.file.name, others=names))
+    for other in others:
+        if lost := [name for name in other.passed if name not in graded.passed]:
+            problems.append(_("Only the older {file} passes {names}.", file=other.file.name, names=", ".join(lost)))
+    return Grade(student, lesson, graded.file.name, verdicts, problems, graded.answers)
+
+
+def _grades(submission: Submission, versions: dict[str, list[Version]], lessons: Sequence[str]) -> list[Grade]:
+    """A grade for each lesson that was set or attempted, and at least one. A workspace's other lessons are blank."""
+    student, problems = submission.student, submission.problems
+    attempted = [lesson for lesson, found in versions.items() if not all(version.is_blank for version in found)]
+    grades = []
+    for lesson in lessons or attempted or (list(versions) if len(versions) == 1 else []):
+        if lesson in versions:
+            grades.append(_grade(student, lesson, versions[lesson]))
+        elif not student.is_stray:
+            grades.append(Grade(student, lesson))
+    if versions and not grades:
+        problems = [*problems, _("No exercise was attempted in any of {count} lessons.", count=len(versions))]
+    grades = grades or [Grade(student)]
+    next((grade for grade in grades if grade.file), grades[0]).problems += problems
+    return grades
+
+
+def grade_all(
+    submissions: Sequence[Submission],
+    sheets: Sequence[Sheet],
+    lessons: Sequence[str],
+    mark_all: Callable[[Sequence[Answer]], list[Mark]],
+) -> list[Grade]:
+    """The grades of a class, student by student. `lessons` are those that were set, if the teacher has said."""
+    versions = [_versions(submission, sheets, lessons) for submission in submissions]
+    running = [version for theirs in versions for found in theirs.values() for version in found[:MAX_VERSIONS]]
+    marks = iter(mark_all([answer for version in running for answer in version.answers.values()]))
+    for version in running:
+        version.marks = {name: next(marks) for name in version.answers}
+    return [grade for one, theirs in zip(submissions, versions) for grade in _grades(one, theirs, lessons)]
