@@ -69,13 +69,22 @@ def test_every_activation_survives_the_export_to_mindir(with_mindspore):
         def construct(self, x):
             return self.activation(x)
 
+    class All(ms.nn.Cell):  # one export takes a second, however small the graph
+        def __init__(self, activations):
+            super().__init__()
+            self.layers = ms.nn.CellList([Layer(activation) for activation in activations])
+
+        def construct(self, x):
+            return ms.ops.stack([layer(x) for layer in self.layers])
+
+    activations = with_mindspore.bert.ACTIVATIONS
     x = ms.Tensor(np.linspace(-3, 3, 24, dtype=np.float32).reshape(2, 3, 4))
-    assert len(with_mindspore.bert.ACTIVATIONS) == 24
-    for name, activation in with_mindspore.bert.ACTIVATIONS.items():
-        with plain_folder() as folder:
-            ms.export(Layer(activation), x, file_name=str(folder / name), file_format="MINDIR")
-            graph = ms.nn.GraphCell(ms.load(str(folder / f"{name}.mindir")))
-        np.testing.assert_allclose(graph(x).asnumpy(), activation(x).asnumpy(), atol=1e-6, err_msg=name)
+    with plain_folder() as folder:
+        ms.export(All(activations.values()), x, file_name=str(folder / "all"), file_format="MINDIR")
+        outputs = ms.nn.GraphCell(ms.load(str(folder / "all.mindir")))(x).asnumpy()
+    assert len(outputs) == 24
+    for (name, activation), output in zip(activations.items(), outputs):
+        np.testing.assert_allclose(output, activation(x).asnumpy(), atol=1e-6, err_msg=name)
 
 
 def test_weights_come_back_as_copies_under_their_own_names(with_mindspore, tiny_checkpoint):
