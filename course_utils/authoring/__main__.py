@@ -8,8 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from course_utils.authoring import catalogue, diagrams, editions, pages
-from course_utils.cli import dispatch
-from course_utils.cli.outputs import OutputFolder
+from course_utils.cli import dispatch, lecturing
 from course_utils.errors import CourseError
 from course_utils.files import write_file
 from course_utils.messages import CATALOGUE, LANGUAGES, _
@@ -46,14 +45,10 @@ def messages(args: argparse.Namespace) -> int:
     return int(bool(missing))
 
 
-def _need_docs_group() -> None:
-    if not all(map(find_spec, ("furo", "latex2mathml", "myst_nb", "sphinx_revealjs"))):
-        raise CourseError("This needs the docs group: begin the command with `python -m uv run --group docs`.")
-
-
 def site(args: argparse.Namespace) -> None:
     """Build the site."""
-    _need_docs_group()
+    if not all(map(find_spec, ("furo", "myst_nb"))):
+        raise CourseError("This needs the docs group: begin the command with `python -m uv run --group docs`.")
     from course_utils.authoring.site import build_site
 
     print(_("Building the site ..."), flush=True)
@@ -61,15 +56,8 @@ def site(args: argparse.Namespace) -> None:
 
 
 def slides(args: argparse.Namespace) -> None:
-    """Write one lesson's slides."""
-    _need_docs_group()
-    from course_utils.authoring.slides import make_slides
-
-    file = lessons.lesson_file(args.number, args.lang)
-    lang = lessons.language_of(file)
-    target = lessons.edition_folder(lang, Path(args.out)) / f"{file.stem}.slides.html"
-    OutputFolder(Path(args.out)).write(target, make_slides(read_notebook(file), lang).encode("utf-8"))
-    print(target)
+    """Write a shipped lesson's slides."""
+    lecturing.write_slides(lecturing.notebook_file(args.number, args.lang), Path(args.out))
 
 
 def build_parser() -> argparse.ArgumentParser:

@@ -9,11 +9,11 @@ import sys
 from collections.abc import Sequence
 
 from course_utils import __version__, runtime
-from course_utils.cli import environment, lessons, migration, reading, study, teaching, training, wording
+from course_utils.cli import environment, lecturing, lessons, migration, reading, study, teaching, training, wording
 from course_utils.errors import CourseError, explain
 from course_utils.messages import _
 
-MODULES = (environment, lessons, reading, training, migration, study, teaching)
+MODULES = (environment, lessons, reading, training, migration, study, teaching, lecturing)
 
 
 def build_parser() -> argparse.ArgumentParser:
