@@ -59,7 +59,16 @@ def main() -> None:
         answers = []
         for name, reader in (("Paddle", args.reader), ("MindSpore", str(out))):
             file = str(Path(scratch) / f"{name}.json")
-            options = ("--limit", str(args.questions), "--reader", reader, "--predictions", file)
+            options = (
+                "--limit",
+                str(args.questions),
+                "--reader",
+                reader,
+                "--predictions",
+                file,
+                "--engine",
+                name.lower(),
+            )
             print(f"{name} answers in {seconds(course, 'evaluate', args.data, *options):.1f} s", flush=True)
             answers.append(read_json(file))
         differing = [key for key, text in answers[0].items() if answers[1][key] != text]

@@ -4,53 +4,118 @@ from __future__ import annotations
 
 import argparse
 import json
+import os
+import re
 import sys
+from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
+from course_utils import ENGINES, load_reader
 from course_utils.cli.arguments import DATA_HELP, chosen_examples, positive
 from course_utils.errors import CourseError
-from course_utils.messages import N_, _
+from course_utils.messages import _
 
-READER_HELP = N_("a folder from `course train` or `course migrate` (default: the shipped reader)")
+if TYPE_CHECKING:
+    from course_utils.qa import Answer, Library
+
+MOST_ANSWERS = 100
+JSON_FIELDS = ("start", "end", "score", "doubtful", "sentence", "file", "page", "heading")
 
 
 def register(commands: Any) -> None:
     """Add the two commands."""
-    parser = commands.add_parser("ask", help=_("answer a question from a text file"))
-    parser.add_argument("file", metavar="FILE", help=_("a text file in UTF-8, GBK or UTF-16"))
-    parser.add_argument("question", metavar="QUESTION", help=_("in quotes, if it has spaces"))
-    parser.add_argument("--reader", metavar="DIR", help=_(READER_HELP))
-    parser.add_argument("--json", action="store_true", help=_("print JSON"))
-    parser.set_defaults(run=ask)
+    parser = commands.add_parser("ask", help=_("answer questions from your documents"))
+    parser.add_argument("files", nargs="+", metavar="FILE", help=_("text, Markdown, Word or PDF files, or folders"))
+    parser.add_argument(
+        "question", nargs="?", metavar="QUESTION", help=_("in quotes, if it has spaces; without it, each line typed")
+    )
+    parser.add_argument("--top", type=positive, metavar="N", help=_("give the N best answers"))
+    _add_common(parser)
+    parser.set_defaults(run=ask, extra=[])
 
     parser = commands.add_parser("evaluate", help=_("score a reader by EM and F1"))
     parser.add_argument("data", metavar="DATA", help=_(DATA_HELP))
-    parser.add_argument("--reader", metavar="DIR", help=_(READER_HELP))
     parser.add_argument("--limit", type=positive, metavar="N", help=_("score N randomly drawn questions"))
     parser.add_argument("--predictions", metavar="FILE", help=_("write each id's answer there, as JSON"))
-    parser.add_argument("--json", action="store_true", help=_("print JSON"))
+    _add_common(parser)
     parser.set_defaults(run=evaluate)
 
 
-def ask(args: argparse.Namespace) -> None:
-    """Print the answer, where it stands and how likely it is."""
-    from course_utils import load_reader
-    from course_utils.files import read_text
-    from course_utils.qa.reader import MAX_CHARACTERS, check_texts
+def _add_common(parser: argparse.ArgumentParser) -> None:
+    reader = _("a folder from `course train` or `course migrate` (default: the shipped reader)")
+    parser.add_argument("--reader", metavar="DIR", help=reader)
+    parser.add_argument("--engine", choices=ENGINES, help=_("default: onnx, or mindspore with COURSE_DEVICE=Ascend"))
+    parser.add_argument("--json", action="store_true", help=_("print JSON"))
 
-    document = read_text(args.file, limit=4 * MAX_CHARACTERS)
-    check_texts(document, args.question)
-    answer = load_reader(args.reader).ask(document, args.question)
+
+def _files_and_question(args: argparse.Namespace) -> tuple[list[str], str | None]:
+    """The last word is the question, unless it is the only one, or is or looks like the name of a file."""
+    from course_utils.data.documents import SUFFIXES
+
+    if unknown := [word for word in args.extra if re.fullmatch(r"--?[a-zA-Z][\w-]*(=.*)?", word)]:
+        raise CourseError(_("unrecognized arguments: %s") % " ".join(unknown))
+    *files, last = *args.files, *filter(None, [args.question]), *args.extra  # words after a flag come as extra
+    is_file = os.path.exists(os.path.expanduser(last)) or last.lower().endswith((*SUFFIXES, "/", "\\"))
+    return ([*files, last], None) if is_file or not files else (files, last)
+
+
+def _typed_questions() -> Iterator[str]:
+    """Each line of the standard input that is not blank."""
+    if sys.stdin.isatty():
+        print(_("Type a question and press Enter. An empty line ends."), file=sys.stderr)
+        while True:
+            print("? ", end="", file=sys.stderr, flush=True)
+            if not (line := sys.stdin.readline().strip()):
+                return
+            yield line
+    for raw in sys.stdin.buffer:  # a pipe need not be in the console's encoding, and a line is too short to guess from
+        try:
+            line = raw.decode("utf-8-sig").strip()
+        except UnicodeDecodeError:
+            line = raw.decode("gb18030", "replace").strip()
+        if line:
+            yield line
+
+
+def _print_answers(answers: list[Answer], library: Library, args: argparse.Namespace) -> None:
     if args.json:
-        fields = {name: getattr(answer, name) for name in ("start", "end", "score", "doubtful", "sentence")}
-        print(json.dumps({"answer": answer.text, **fields}, ensure_ascii=not _is_utf8()))
+        found = [{"answer": answer.text, **{name: getattr(answer, name) for name in JSON_FIELDS}} for answer in answers]
+        print(json.dumps(found if args.top else found[0], ensure_ascii=not _is_utf8()), flush=True)
         return
-    print(answer.text)
-    print(_("  characters {start} to {end}, score {score:.2f}", start=answer.start, end=answer.end, score=answer.score))
-    print(f"  {answer.sentence}")
-    if answer.doubtful:
-        print(_("  Doubtful: nothing in the text seems to fit the question."))
+    documents = {document.file: document for document in library.documents}
+    for answer in answers:
+        document = documents[answer.file]
+        sentence = document.shown(answer.sentence_start, answer.sentence_start + len(answer.sentence))
+        where = _("  characters {start} to {end}, score {score:.2f}", **vars(answer))
+        lines = [document.shown(answer.start, answer.end), where, f"  {sentence}", f"  {answer.place}"]
+        if answer.doubtful:
+            lines.append(_("  Doubtful: nothing in the text seems to fit the question."))
+        # A document's control characters must not drive the terminal.
+        print(re.sub(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]", "", "\n".join(lines)), flush=True)
+
+
+def ask(args: argparse.Namespace) -> int:
+    """Print the answer, where it stands and how likely it is."""
+    from course_utils.data import read_documents
+    from course_utils.qa import Library
+    from course_utils.qa.reader import check_question
+
+    files, question = _files_and_question(args)
+    if question is not None:
+        check_question(question)
+    if args.top and args.top > MOST_ANSWERS:
+        raise CourseError("--top can be at most {limit}.", limit=MOST_ANSWERS)
+    library = Library(read_documents(*files))
+    reader = load_reader(args.reader, args.engine)
+    failed = False
+    for asked in _typed_questions() if question is None else [question]:
+        try:
+            _print_answers(reader.top_answers(library, asked, args.top or 1), library, args)
+        except CourseError as error:  # one bad question does not end the rest
+            print(f"course: {error}", file=sys.stderr)  # not a message
+            failed = True
+    return int(failed)
 
 
 def _is_utf8() -> bool:
@@ -59,7 +124,7 @@ def _is_utf8() -> bool:
 
 def evaluate(args: argparse.Namespace) -> None:
     """Print EM and F1, and keep the predictions if asked."""
-    from course_utils import load_reader, qa
+    from course_utils import qa
     from course_utils.cli.outputs import OutputFolder
     from course_utils.files import json_bytes
 
@@ -70,7 +135,8 @@ def evaluate(args: argparse.Namespace) -> None:
     labelled = any(example.answers or example.unanswerable for example in examples)
     if not labelled and not file:
         raise CourseError("None of the questions has an answer to compare with. Add --predictions FILE to answer them.")
-    predictions = load_reader(args.reader).predict(examples, progress=sys.stderr.isatty() or len(examples) > 200)
+    reader = load_reader(args.reader, args.engine)
+    predictions = reader.predict(examples, progress=sys.stderr.isatty() or len(examples) > 200)
     if file:
         OutputFolder(file.parent).write(file, json_bytes(predictions))
     if labelled:

@@ -21,7 +21,8 @@ from course_utils.weights.pretrained import in_paddle_layout, read_weights
 PLAIN_OUTPUTS = {"return_dict": False, "output_hidden_states": False, "output_attentions": False, "use_cache": False}
 
 
-def _stock_class(config: Config, task: str) -> Any:
+def class_for(config: Config, task: str) -> Any:
+    """PaddleNLP's class for a family and a task."""
     return getattr(transformers, config.model_type.capitalize() + CLASS_ENDINGS[task])
 
 
@@ -34,7 +35,7 @@ def load_as_saved(saved: SavedModel) -> paddle.nn.Layer:
     task = saved.known_task()
     if saved.settings is None:  # a reader from `course train`, which always runs like this
         return build_model(saved.checkpoint, task)
-    stock_class = _stock_class(saved.checkpoint.config, task)
+    stock_class = class_for(saved.checkpoint.config, task)
     stored = in_paddle_layout(read_weights(saved.files))
     state = {name: np.ascontiguousarray(array) for name, array in stored.items()}
     logger.disable()  # it would warn of unused and missing weights, which `open_model` and the proof deal with
@@ -59,7 +60,7 @@ def build_model(checkpoint: Checkpoint, task: str = "qa", dropout: float | None 
     """
     config = checkpoint.config if dropout is None else checkpoint.config.with_dropout(dropout)
     arrays = dict(checkpoint.arrays)
-    stock_class = _stock_class(config, task)
+    stock_class = class_for(config, task)
     outputs = len(arrays["classifier.bias"]) if "classifier.bias" in arrays else 2
     if task == "qa":  # PaddleNLP builds a pooler that a reader never uses, and that its checkpoint may lack
         arrays.setdefault("pooler.dense.weight", np.zeros((config.hidden_size,) * 2, np.float32))

@@ -51,4 +51,7 @@ def test_paddle_does_not_train_in_the_cards_place(reader, capsys):
 
 def test_once_mindspore_has_its_device_a_trained_reader_runs_there(reader, monkeypatch):
     monkeypatch.delattr("course_utils.with_paddle.make_reader")
+    monkeypatch.delattr("course_utils.engine.make_reader")
+    with pytest.raises(CourseError, match="only MindSpore runs on Ascend"):
+        course_utils.load_reader(reader, "onnx")
     assert course_utils.load_reader(reader).ask("图书馆于2019年开放。", "何时开放？").text

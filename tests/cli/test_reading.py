@@ -1,3 +1,4 @@
+import io
 import json
 
 import pytest
@@ -30,6 +31,30 @@ def test_ask_gives_the_same_slice_however_the_file_was_saved(reader, tmp_path, c
     assert PASSAGE[results[0]["start"] : results[0]["end"]] == results[0]["answer"] != ""
 
 
+def test_ask_takes_several_files_and_its_flags_anywhere(reader, tmp_path, capsys):
+    files = [tmp_path / "甲.txt", tmp_path / "乙.md"]
+    for file in files:
+        file.write_text(f"# 运河\n{PASSAGE}", encoding="utf-8")
+    assert main(["ask", str(files[0]), "--top", "4", str(files[1]), "--json", "哪一年？", "--reader", reader]) == 0
+    answers = json.loads(capsys.readouterr().out)
+    assert len(answers) == 4 and {answer["file"] for answer in answers} == set(map(str, files))
+    assert {(answer["heading"], answer["page"]) for answer in answers} == {("运河", None)}
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "gbk"])
+def test_without_a_question_each_line_is_answered_even_after_a_bad_one(reader, tmp_path, capsys, monkeypatch, encoding):
+    (tmp_path / "文章.txt").write_text(PASSAGE, encoding="utf-8")
+    questions = ["大运河连接哪里？", "哪一年？"]
+    for question in questions:
+        assert main(["ask", str(tmp_path), question, "--reader", reader, "--json"]) == 0
+    one_by_one = capsys.readouterr().out
+    lines = f"{questions[0]}\r\n\r\n{'长' * 99}\r\n{questions[1]}"
+    monkeypatch.setattr("sys.stdin", io.TextIOWrapper(io.BytesIO(lines.encode(encoding))))
+    assert main(["ask", str(tmp_path), "--reader", reader, "--json"]) == 1
+    printed = capsys.readouterr()
+    assert printed.out == one_by_one and "fills the window" in printed.err
+
+
 def test_train_goes_on_from_a_reader_with_a_users_table_and_counts_repairs(reader, tmp_path, capsys):
     table = tmp_path / "问答.csv"
     table.write_bytes("文章;问题;答案;答案位置\r\n甲说北京，乙也说北京;乙说哪里？;北京;9\r\n".encode("gbk"))
@@ -54,6 +79,9 @@ def test_evaluate_writes_predictions_but_never_over_other_files(reader, tmp_path
     ("command", "message"),
     [
         (["ask", "absent.txt", "哪里？"], "no file absent.txt"),
+        (["ask", ".", "absent.pdf"], "no file absent.pdf"),
+        (["ask", ".", "哪里？"], "no document to read"),
+        (["ask", ".", "哪里？", "--tpo"], "unrecognized arguments: --tpo"),
         (["evaluate", "cmrc2018"], "cmrc2018:dev"),
         (["evaluate", "mnist:train"], "not a reading-comprehension"),
         (["evaluate", "sample:dev", "--reader", "."], "holds no weights"),

@@ -103,7 +103,8 @@ def test_the_steps_are_announced_wholly_in_chinese(kit, tiny_model_folder, tmp_p
 
 def test_a_migrated_reader_gives_paddle_s_answers(readers):
     examples = data.load_examples("sample:dev")
-    expected, actual = (course_utils.load_reader(folder).predict(examples) for folder in readers)
+    sides = zip(readers, ("paddle", "mindspore"))
+    expected, actual = (course_utils.load_reader(*side).predict(examples) for side in sides)
     assert actual == expected and len(set(expected.values())) > len(examples) / 2
 
 
@@ -236,7 +237,7 @@ def test_a_reader_from_paddlenlp_slides_its_window_on_both_sides(frameworks, tin
     (tmp_path / "words.txt").write_text("\n".join(tiny_checkpoint.vocabulary), encoding="utf-8")
     BertTokenizer(str(tmp_path / "words.txt")).save_pretrained(str(tmp_path / "in"))
     migrate.migrate_folder(tmp_path / "in", tmp_path / "out")
-    before, after = (course_utils.load_reader(tmp_path / name) for name in ("in", "out"))
+    before, after = (course_utils.load_reader(tmp_path / "in", "paddle"), course_utils.load_reader(tmp_path / "out"))
     assert not after.reading.packed and not after.reading.match_types
     examples = data.load_examples("sample:dev")[:4]
     assert after.predict(examples) == before.predict(examples)

@@ -1,0 +1,165 @@
+"""Cutting a document into passages: a paragraph, a list or a table's row, each with the headings above it."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from itertools import chain, tee
+from typing import NamedTuple
+
+from course_utils.data.plain import BULLET, CHAPTER, PUNCTUATION
+from course_utils.data.sentences import SENTENCE_END
+
+Range = tuple[int, int]  # the start and end of a slice of the document
+LONGEST, PIECE = 1000, 600  # a paragraph of more characters is cut into pieces
+SHORT = 300  # short lines are gathered up to this many characters, which is about one window
+LONGEST_HEADING, LONGEST_MARKED = 30, 80  # characters, without and with a # before it
+FILLED_LINE = re.compile(r"\S(?:[^\n]*\S)?")
+RULE = re.compile(r"[-=*_|: ]{3,}")  # Markdown's, under a table's header or across the page
+MARKED_HEADING = re.compile(r"(#{1,6})\s+")
+SECTION_NUMBER = re.compile(
+    r"[一二三四五六七八九十]+、|\d+(?:\.\d+)+\s|(?P<bracketed>[(（][一二三四五六七八九十]+[)）])"
+)
+REFERS_BACK = re.compile(r"[它他她其该該此这這]|(?:It|He|She|They|This)\b")
+TITLE, UNNUMBERED = 0, 20  # the levels above and below all others
+
+
+@dataclass(frozen=True)
+class Passage:
+    """What is read in one window, with no other passage beside it."""
+
+    start: int
+    end: int
+    headings: tuple[Range, ...] = ()  # the outermost first
+    header: Range | None = None  # of a table's row: the row that names the columns
+
+
+class Line(NamedTuple):
+    """A line that is not blank, without the spaces around it."""
+
+    start: int
+    end: int
+    text: str
+    after_blank: bool
+    is_code: bool
+
+
+def _lines(text: str) -> Iterator[Line]:
+    last_end, is_code = 0, False
+    for match in FILLED_LINE.finditer(text):
+        is_code ^= match[0].startswith("```")
+        if not RULE.fullmatch(match[0]):
+            yield Line(*match.span(), match[0], text.count("\n", last_end, match.start()) > 1, is_code)
+        last_end = match.end()
+
+
+def cells(text: str, start: int, end: int) -> list[Range]:
+    """The cells of a table's row, between bars, tabs or, as in a Chinese PDF, spaces. Other lines have none."""
+    line = text[start:end]
+    if "|" in line:
+        cell = r"(?:^(?!\|)|(?<=\|)(?!$))[^|]*"
+    elif "\t" in line:
+        cell = r"(?:^|(?<=\t))[^\t]*"
+    elif " " in line and not line.isascii() and not PUNCTUATION.search(line):
+        cell = r"\S+"
+    else:
+        return []
+    return [(start + match.start(), start + match.end()) for match in re.finditer(cell, line)]
+
+
+def _columns(text: str, line: Line | None) -> int:
+    if line is None or line.is_code or len(line.text) > LONGEST or MARKED_HEADING.match(line.text):
+        return 0
+    return len(cells(text, line.start, line.end))
+
+
+def _is_bare(line: Line) -> bool:
+    """Whether it is a few words with no punctuation, as a heading is, or an item of a list."""
+    return len(line.text) <= LONGEST_HEADING and not PUNCTUATION.search(line.text)
+
+
+def _level(line: Line) -> int | None:
+    """The level of a heading that says it is one, by a # or by its number. The smaller, the more it covers."""
+    if line.is_code:
+        return None
+    if marks := MARKED_HEADING.match(line.text):
+        return len(marks[1]) if len(line.text) <= LONGEST_MARKED else None
+    if not _is_bare(line):
+        return None
+    if chapter := CHAPTER.match(line.text):
+        return {"章": 8, "节": 9, "節": 9}.get(chapter["unit"], 7)
+    if number := SECTION_NUMBER.match(line.text):
+        return 11 if number["bracketed"] else 10 + number[0].count(".")
+    return None
+
+
+def _heading_level(previous: Line | None, line: Line, following: Line | None) -> int | None:
+    """As `_level`, but a bare line that stands above prose is a heading too. None for any other line."""
+    if (level := _level(line)) is not None:
+        return level
+    if following is None or line.is_code or not _is_bare(line) or BULLET.match(line.text) or "|" in line.text:
+        return None
+    if previous is None and (_level(following) is not None or (_is_bare(following) and following.after_blank)):
+        return TITLE
+    in_a_list = (
+        previous and not line.after_blank and _level(previous) is None and not SENTENCE_END.search(previous.text)
+    )
+    return UNNUMBERED if not in_a_list and (not _is_bare(following) or BULLET.match(following.text)) else None
+
+
+def _belongs_with(passage: Passage, previous: Line, line: Line) -> bool:
+    """Whether a line goes on with the passage that `previous` ends. A paragraph of several sentences stands alone."""
+    size = line.end - passage.start
+    if previous.text.endswith(("：", ":")) or (BULLET.match(line.text) and not line.after_blank):
+        return size <= LONGEST
+    if size > SHORT:
+        return False
+    is_paragraph = all(len(SENTENCE_END.findall(each.text)) > 1 for each in (previous, line))
+    return bool(REFERS_BACK.match(line.text)) or not (line.after_blank or is_paragraph)
+
+
+def _pieces(text: str, passage: Passage) -> Iterator[Passage]:
+    """A passage, cut where a sentence ends if it is too long."""
+    start = passage.start
+    while passage.end - start > LONGEST:
+        found = SENTENCE_END.search(text, start + PIECE, start + LONGEST)
+        found = found or re.compile(r"[\s，,；;]").search(text, start + PIECE, start + LONGEST)
+        end = found.end() if found else start + PIECE
+        yield replace(passage, start=start, end=end)
+        start = end
+    if start < passage.end:
+        yield replace(passage, start=start)
+
+
+def find_passages(text: str) -> list[Passage]:
+    """The passages of a plain text, in their order. Every line with words is in one, or is a heading of one."""
+    passages: list[Passage] = []
+    headings: dict[int, Range] = {}  # those above the line, by level
+    header, width = None, 0  # of the table that the line is in
+    lone_heading, is_open = None, False  # a heading with nothing under it yet; whether the last passage may grow
+    before, lines, after = tee(_lines(text), 3)
+    next(after, None)
+    for previous, line, following in zip(chain([None], before), lines, chain(after, [None])):
+        columns = _columns(text, line)
+        if header and columns == width and not line.after_blank:
+            passages.append(Passage(line.start, line.end, tuple(headings.values()), header))
+            lone_heading, is_open = None, False
+            continue
+        header = None
+        if columns >= 3 and following and not following.after_blank and _columns(text, following) == columns:
+            header, width = (line.start, line.end), columns
+        elif (level := _heading_level(previous, line, following)) is not None:
+            if lone_heading and level <= max(headings):  # as in a table of contents
+                passages.append(lone_heading)
+            headings = {outer: heading for outer, heading in headings.items() if outer < level}
+            lone_heading, is_open = Passage(line.start, line.end, tuple(headings.values())), False
+            headings[level] = (line.end - len(line.text.lstrip("# ")), line.end)
+        elif is_open and previous and _belongs_with(passages[-1], previous, line):
+            passages[-1] = replace(passages[-1], end=line.end)
+        else:
+            passages.append(Passage(line.start, line.end, tuple(headings.values())))
+            lone_heading, is_open = None, True
+    if lone_heading:
+        passages.append(lone_heading)
+    return [piece for passage in passages or [Passage(0, len(text))] for piece in _pieces(text, passage)]

@@ -1,0 +1,121 @@
+"""How a text is cut into passages, how one is chosen, and what the model is shown of it."""
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from course_utils import qa
+from course_utils.data import Document
+from course_utils.data.plain import plain_text
+from course_utils.qa import library
+from course_utils.qa.excerpts import make_excerpt
+
+PIECES = [
+    "\n",
+    "\n",
+    "\n\n",
+    "# ",
+    "第一章 ",
+    "- ",
+    " | ",
+    "\t",
+    " ",
+    "。",
+    "，",
+    "：",
+    "北京",
+    "⼯",
+    "１",
+    "a",
+    "**",
+    "河" * 21,
+]
+texts = st.lists(st.sampled_from(PIECES), max_size=60).map(lambda pieces: "".join(pieces) + "京")
+TOKENIZER = qa.Tokenizer(["[PAD]", "[UNK]", "[CLS]", "[SEP]", *"北京河。，：是；"])
+
+
+def excerpts(text):
+    found = qa.Library([Document(text)]).passages
+    return ["".join(make_excerpt(*pair).text.split()) for pair in found]
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("甲桥\n它在东。它很长。\n\n乙桥\n它在西。它很短。", ["甲桥：它在东。它很长。", "乙桥：它在西。它很短。"]),
+        ("甲桥在东。它很长。\n乙桥在西。它很短。", ["甲桥在东。它很长。", "乙桥在西。它很短。"]),
+        ("甲桥在东。桥很长。\n\n它建于清代。桥很旧。", ["甲桥在东。桥很长。它建于清代。桥很旧。"]),
+        ("八点开门。\n每人可借五本。", ["八点开门。每人可借五本。"]),
+        ("# 桥\n## 甲\n**很长**。\n## 乙\n很短。", ["桥：甲：很长。", "桥：乙：很短。"]),
+        ("要带：\n\n- 护照\n- 照片\n\n不要迟到。", ["要带：护照；照片", "不要迟到。"]),
+        ("姓名：张三\n电话：123", ["姓名：张三；电话：123"]),
+        ("第一章 总则\n第二章 休假\n年假十天。", ["第一章总则", "第二章休假：年假十天。"]),
+        ("```\n# 注释\n```\n\n正文。", ["注释；", "正文。"]),
+        ("|名|价|重|\n|-|-|-|\n|甲|5元||\n|乙|6元|2克|", ["名是甲，价是5元。", "名是乙，价是6元，重是2克。"]),
+        ("名\t价\t重\n甲\t5元\t1克", ["名是甲，价是5元，重是1克。"]),
+        ("名 价 重\n甲 5元 1克", ["名是甲，价是5元，重是1克。"]),
+    ],
+)
+def test_the_model_is_shown_one_subject_at_a_time_as_prose(text, expected):
+    assert excerpts(text) == expected
+
+
+@pytest.mark.parametrize(
+    ("lines", "joined"),
+    [
+        (["住宿标准为每晚五百元，在其他城市为每晚36", "0元。出差结束后，应当交回发票。"], "每晚360元"),
+        (["The canal was dug in the", "spring, and it links the", "two rivers. It is long."], "the spring"),
+        (["一、应当提前向主管说明原因，并且留下记录", "二、应当交回发票，不得拖延。"], "记录\n二"),
+    ],
+)
+def test_a_line_is_joined_to_the_next_only_if_it_was_wrapped(lines, joined):
+    text = "\n".join(lines)
+    assert joined in Document(text).shown(0, len(text))
+
+
+@given(texts)
+def test_every_word_is_in_a_passage_or_a_heading_of_one(text):
+    assert len(plain_text(text)) == len(text)
+    covered = set()
+    for _, passage in qa.Library([Document(text)]).passages:
+        for part in filter(None, [(passage.start, passage.end), passage.header, *passage.headings]):
+            covered.update(range(*part))
+    assert {at for at, character in enumerate(text) if character.isalnum()} <= covered
+
+
+@given(texts, st.booleans(), st.integers(0, 99))
+def test_any_logits_give_exact_slices_that_do_not_overlap(text, packed, seed):
+    rng = np.random.default_rng(seed)
+    reader = qa.Reader(lambda ids, types: tuple(rng.normal(size=(2, *ids.shape))), TOKENIZER, qa.Reading(32, packed))
+    answers = sorted(reader.top_answers(text, "北京", 3), key=lambda answer: answer.start)
+    assert answers and all(a.text == text[a.start : a.end] == a.text.strip() != "" for a in answers)
+    assert all(a.text in a.sentence and text[a.sentence_start :].startswith(a.sentence) for a in answers)
+    assert all(a.end <= b.start for a, b in zip(answers, answers[1:]))
+
+
+def test_the_index_gives_bm25():
+    passages = ["北京北京河。", "河河。", "南京。"]
+    bags = [library.terms(passage).tolist() for passage in passages]
+    expected = np.zeros(3)
+    for term in library.terms("北京").tolist():
+        holders = sum(term in bag for bag in bags)
+        for number, bag in enumerate(bags):
+            damping = 1.2 * (0.25 + 0.75 * len(bag) / np.mean([len(bag) for bag in bags]))
+            rarity = np.log(1 + (3.5 - holders) / (holders + 0.5))
+            expected[number] += rarity * bag.count(term) * 2.2 / (bag.count(term) + damping)
+    np.testing.assert_allclose(library.Index(((passage, []) for passage in passages), 3).scores("北京"), expected)
+
+
+def test_a_files_name_helps_to_find_its_passage():
+    found = qa.Library([Document("它建于1862年。", "青石桥.txt"), Document("它建于1907年。", "白鹭桥.txt")])
+    assert next(found.ranked("白鹭桥建于哪一年？"))[0].file == "白鹭桥.txt"
+
+
+def test_a_second_question_does_not_index_the_text_again(monkeypatch):
+    reader, text = qa.Reader(lambda ids, types: (types, types), TOKENIZER), "北京。河。\n" * 500
+    reader.ask(text, "北")
+    indexed, terms = [], library.terms
+    monkeypatch.setattr(library, "terms", lambda text: indexed.append(text) or terms(text))
+    reader.ask(text, "京")
+    assert indexed == ["京"]
