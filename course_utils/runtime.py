@@ -41,7 +41,7 @@ def setup(*frameworks: str, seed: int = 0) -> None:
         load_mindspore().set_seed(seed)
     if "paddle" in frameworks:
         load_paddle().seed(seed)
-    if shell := _notebook_shell():
+    if shell := notebook_shell():
         display.use_chinese_font()
         shell.extension_manager.load_extension("course_utils.study.progress")  # notes which cells the learner ran
 
@@ -146,7 +146,7 @@ def _gist(error: Exception) -> str:
     return _("MindSpore said: {text}", text=" ".join(word for word in words if word.strip("-"))[:300])
 
 
-def _notebook_shell() -> Any:
+def notebook_shell() -> Any:
     """The IPython shell, if this process is a notebook's kernel. Otherwise None."""
     shell = sys.modules["IPython"].get_ipython() if "IPython" in sys.modules else None
     return shell if hasattr(shell, "kernel") else None
@@ -157,7 +157,7 @@ def _keep_cell_sources() -> None:
 
     `jit` opens that file to quote it, and logs "Get realpath failed" hundreds of times if it is not there.
     """
-    shell = _notebook_shell()
+    shell = notebook_shell()
     if shell is None:
         return
     from ipykernel.compiler import get_file_name

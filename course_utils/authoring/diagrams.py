@@ -11,12 +11,6 @@ from course_utils.authoring.drawing import Canvas
 from course_utils.messages import LANGUAGES, N_, translate
 from course_utils.study import lessons
 
-PARTS = (  # each part's name, colour and first lesson
-    (N_("I. Networks in MindSpore"), "blue", "00"),
-    (N_("II. Text in PaddleNLP"), "purple", "05"),
-    (N_("III. Migration"), "green", "11"),
-)
-
 
 def _sources(number: str) -> dict[str, Callable[[Canvas], None]]:
     """The functions that the lesson's file lists in `DIAGRAMS`, by name."""
@@ -42,8 +36,7 @@ def course_map(canvas: Canvas, here: str) -> None:
     numbers, gap = list(lessons.lesson_files()), 18
     width = min((730 - 2 * gap) / len(numbers), 40)
     left = 15.0
-    for (title, colour, first), following in zip(PARTS, [*(part[2] for part in PARTS[1:]), "99"]):
-        part = [number for number in numbers if first <= number < following]
+    for title, colour, part in lessons.parts():
         canvas.text(left, 20, title, colour, size=14, align="start", bold=True)
         colours = ["yellow" if number == here else colour for number in part]
         for number, cell in zip(part, canvas.row(left, 48, part, colours, width=width, size=13)):

@@ -7,7 +7,7 @@ from typing import Any
 
 from course_utils.cli.wording import left_aligned
 from course_utils.messages import _, language
-from course_utils.study.workspace import DEFAULT, find_workspace
+from course_utils.study.workspace import DEFAULT, adopt_language, find_workspace
 
 
 def register(commands: Any) -> None:
@@ -50,6 +50,7 @@ def start(args: argparse.Namespace) -> int:
     from course_utils.cli.workspace.lab import open_lab
 
     workspace = find_workspace(args.workspace)
+    adopt_language(workspace)
     changes = prepare_workspace(workspace, language())  # first, so that a wrong folder costs no download
     if not set_up(args.offline):
         print(_("Opening the course all the same. Run `course setup` later to get the rest."))

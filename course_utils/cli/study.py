@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import argparse
-import os
+import re
 import sys
 from contextlib import suppress
 from pathlib import Path
@@ -11,9 +11,9 @@ from textwrap import indent
 from typing import Any
 
 from course_utils.errors import CourseError
-from course_utils.messages import N_, _, set_language
-from course_utils.study.lessons import language_of, lesson_files, lesson_number
-from course_utils.study.workspace import find_workspace
+from course_utils.messages import N_, _
+from course_utils.study.lessons import lesson_number
+from course_utils.study.workspace import adopt_language, find_workspace
 
 PLAN_HELP = N_("your camp's plan, as CSV or Excel (default: camp_plan.csv in the workspace, or else the 25-day plan)")
 
@@ -28,7 +28,8 @@ def register(commands: Any) -> None:
         return parser
 
     add(progress, _("show what is done and what comes next"))
-    add(solution, _("show a lesson's worked answers")).add_argument("number", metavar="NN", help=_("a lesson number"))
+    parser = add(solution, _("show worked answers"))
+    parser.add_argument("key", metavar="NN[.NAME]", help=_("a lesson, as in 02, or one exercise, as in 02.encode"))
     add(plan, _("list the days of the study camp")).add_argument("--plan", metavar="FILE", help=_(PLAN_HELP))
     parser = add(checkin, _("make a camp-style post and card from your own run"))
     parser.add_argument("numbers", metavar="NN", nargs="*", help=_("lesson numbers (default: those of --day)"))
@@ -38,11 +39,9 @@ def register(commands: Any) -> None:
 
 
 def _begin(args: argparse.Namespace) -> Path:
-    """Return the workspace, and choose the language: as told, or Chinese if its lessons are, or the system's."""
+    """Return the workspace, and choose the language."""
     workspace = find_workspace(args.workspace)
-    editions = {language_of(file) for file in lesson_files(root=workspace).values()}
-    if editions == {"zh"} and not os.environ.get("COURSE_LANG"):
-        set_language("zh")
+    adopt_language(workspace)
     if workspace.is_file():
         raise CourseError("{workspace} is a file, not a workspace.", workspace=workspace)
     return workspace
@@ -64,30 +63,38 @@ def progress(args: argparse.Namespace) -> None:
         counts = _("exercises {exercises:3}  questions {questions:3}", exercises=exercises, questions=questions)
         state = (_("run") if one.own_run else _("not run")).ljust(len(_("not run")))
         print(f"{'√' if one.is_done else ' '} {one.lesson}  {state}  {counts}  {one.title}")  # GBK has no ✓
+        if one.obstacle:
+            print(f"      {one.obstacle}")
     left = [one for one in lessons if not one.is_done]
     print(_("{done} of {count} lessons done.", done=len(lessons) - len(left), count=len(lessons)))
-    if left and left[0].own_run:
-        print(_("Next: in lesson {lesson}, solve {items}.", lesson=left[0].lesson, items=", ".join(left[0].open_items)))
-    elif left:
-        print(_("Next: run lesson {lesson}, {title}, and save it.", lesson=left[0].lesson, title=left[0].title))
+    if left:
+        print(left[0].next_step)
 
 
 def solution(args: argparse.Namespace) -> None:
-    """Print each exercise's solution and each question's answer, with the reasons."""
+    """Print the solutions and answers of a lesson, or only one, with the reasons."""
     from course_utils.exercises.definitions import load_sheet
 
     _begin(args)
-    sheet = load_sheet(lesson_number(args.number))
+    key = re.sub("[。．]", ".", Path(args.key).name)  # as a Chinese keyboard types the dot
+    lesson, _dot, name = key.removesuffix(".ipynb").partition(".")
+    sheet = load_sheet(lesson_number(lesson))
+    chosen = [item for item in sheet.items if name.lower() in ("", item.lower())]
     if not sheet.items:
         print(_("Lesson {lesson} has no exercises.", lesson=sheet.lesson))
+    elif not chosen:
+        message = N_("Lesson {lesson} has no exercise {name}. Choose from: {known}.")
+        raise CourseError(message, lesson=sheet.lesson, name=name, known=" ".join(sheet.items))
     for number, exercise in enumerate(sheet.exercises, 1):
-        print(_("### Exercise {number}: {title}", number=number, title=_(exercise.title)))
-        print(f"\n{indent(exercise.solution_code, '    ')}\n\n{_(exercise.explanation)}\n")
+        if exercise.id in chosen:
+            print(_("### Exercise {number}: {title}", number=number, title=_(exercise.title)))
+            print(f"\n{indent(exercise.solution_code, '    ')}\n\n{_(exercise.explanation)}\n")
     for number, question in enumerate(sheet.questions, 1):
-        print(_("### Question {number}", number=number) + f"\n\n{_(question.prompt)}\n")
-        for letter, option in question.lettered.items():
-            print(f"{'√' if option.is_right else '×'} {letter}. {_(option.text)}\n     {_(option.why)}")
-        print()
+        if question.id in chosen:
+            print(_("### Question {number}", number=number) + f"\n\n{_(question.prompt)}\n")
+            for letter, option in question.lettered.items():
+                print(f"{'√' if option.is_right else '×'} {letter}. {_(option.text)}\n     {_(option.why)}")
+            print()
 
 
 def plan(args: argparse.Namespace) -> None:
@@ -101,46 +108,24 @@ def plan(args: argparse.Namespace) -> None:
 
 def checkin(args: argparse.Namespace) -> None:
     """Write the post and the card, and say where they are."""
-    from course_utils.study.checkin import gather, save
-    from course_utils.study.plan import Day, plan_file, read_plan
-    from course_utils.study.progress import read_progress, remember_name
+    from course_utils.study.checkin import write_checkin
+    from course_utils.study.plan import REST_ADVICE, choose, plan_file, read_plan
+    from course_utils.study.progress import read_progress
     from course_utils.study.standing import standings
 
     workspace = _begin(args)
-    numbers = tuple(dict.fromkeys(map(lesson_number, args.numbers)))
     days = read_plan(plan_file(args.plan, workspace))
-    day: Day | None
-    if numbers and args.day is not None:
-        day = Day(args.day, numbers)
-    elif numbers:
-        matching = [one for one in days.values() if set(one.lessons) == set(numbers)]
-        day = matching[0] if len(matching) == 1 else None
-    elif args.day in days:
-        day = days[args.day]
-        numbers = day.lessons
-        if not numbers:
-            print(
-                _("Day {day} is a rest day. To check in all the same, add the numbers of your lessons.", day=args.day)
-            )
-            return
-    else:
-        message = N_("Give lesson numbers, or --day with a day of the plan ({first} to {last}; see `course plan`).")
-        raise CourseError(message, first=min(days), last=max(days))
+    if not args.numbers and args.day in days and not days[args.day].lessons:
+        print(_(REST_ADVICE, day=args.day))  # and no failure, for a script that checks in daily
+        return
+    numbers, day = choose(days, args.numbers, args.day)
     record = read_progress(workspace)
-    lessons = standings(workspace, record)
-    chosen = [lessons[number] for number in numbers]
-    name = (args.name or record.name).strip()
-    if not name and sys.stdin.isatty() and all(one.own_run for one in chosen):
+    name = args.name or record.name
+    if not name and sys.stdin.isatty() and all(standings(workspace, record)[number].own_run for number in numbers):
         with suppress(EOFError):  # nobody answers: Windows calls even NUL a terminal
-            name = input(_("Your name or nickname: ")).strip()
-    content = gather(workspace, record, chosen, day, name or _("Anonymous"))
-    folder = save(content, workspace, f"day-{day.number:02d}" if day else f"lesson-{'-'.join(numbers)}")
-    print(content.title)
-    print(_("The post, with its figures beside it: {file}", file=folder / "post.md"))
-    print(_("The card, to open in a browser and screenshot: {file}", file=folder / "card.html"))
-    if name:
-        remember_name(workspace, name)
-    else:
-        print(_("Add --name NAME to sign it. The name is remembered."))
-    if not any(section.notes for section in content.sections):
-        print(_("It has no notes yet. Write some under “My notes” in the notebook, save, and check in again."))
+            name = input(_("Your name or nickname: "))
+    written = write_checkin(workspace, numbers, day, name)
+    print(written.title)
+    print(_("The post, with its figures beside it: {file}", file=written.folder / "post.md"))
+    print(_("The card, for a phone: {file}", file=written.folder / "card.png"))
+    print(*written.remarks, sep="\n")

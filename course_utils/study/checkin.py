@@ -1,159 +1,151 @@
-"""A camp-style check-in: a Markdown post with its figures, and a card to screenshot."""
+"""A camp-style check-in: a Markdown post with its pictures, and a card, as a picture and as a page."""
 
 from __future__ import annotations
 
-import base64
 import itertools
 import platform
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from pathlib import Path
-from typing import Any
-
-import jinja2
-import mistune
 
 from course_utils import __version__, runtime
 from course_utils.errors import CourseError
 from course_utils.files import replacing
-from course_utils.messages import N_, _, language
-from course_utils.study.notebooks import learner_notes, read_notebook
-from course_utils.study.plan import Day
-from course_utils.study.privacy import scrub
-from course_utils.study.progress import Progress
-from course_utils.study.standing import Standing, own_results, tally
+from course_utils.messages import N_, _
+from course_utils.study.card import Card, as_html, as_png
+from course_utils.study.markup import literal
+from course_utils.study.notebooks import notes_cells, read_notebook
+from course_utils.study.plan import CHECKINS, Day
+from course_utils.study.progress import CellRun, Progress, read_progress, remember_name
+from course_utils.study.quoting import Quoter
+from course_utils.study.standing import Standing, listed, own_results, standings, tally
 
-MAX_LINES, MAX_WIDTH = 30, 400
-CARD = {"figures": 4, "lines": 20, "notes": 480}  # what fits on one page, shared among the day's lessons
 FOOTER = N_("A camp-style check-in, made by `course checkin`. It is no official camp's format.")
 
 
 @dataclass(frozen=True)
 class Section:
-    """What one lesson adds to a check-in."""
+    """What one lesson adds to a check-in: blocks of Markdown, and what was met in quoting them."""
 
-    standing: Standing
-    lines: list[str]
-    figures: dict[str, bytes]
-    notes: str
-
-    @property
-    def heading(self) -> str:
-        """The lesson's number and title."""
-        return f"{self.standing.lesson} · {self.standing.title}"
-
-    @property
-    def score(self) -> str:
-        """How much is passed, or nothing for a lesson without exercises."""
-        if not self.standing.exercises:
-            return ""
-        exercises, questions = tally(self.standing.exercises), tally(self.standing.questions)
-        return _(
-            "Exercises passed: {exercises}. Questions right: {questions}.", exercises=exercises, questions=questions
-        )
+    blocks: list[str]
+    has_notes: bool
+    quoter: Quoter
+    runs: list[CellRun]
 
 
 @dataclass(frozen=True)
 class CheckIn:
-    """Everything that the post and the card say."""
+    """A check-in that has been written, and what the learner should know before they post it."""
 
     title: str
-    facts: dict[str, str]
-    sections: list[Section]
+    folder: Path
+    remarks: list[str]
 
 
-def _section(standing: Standing, cells: Sequence[Any], notes: str, workspace: Path) -> Section:
-    text = ""
-    figures: dict[str, bytes] = {}
-    for output in (output for cell in cells for output in cell.outputs):
-        data = output.get("data", {})
-        if "image/png" in data:
-            figures[f"lesson-{standing.lesson}-{len(figures) + 1}.png"] = base64.b64decode(data["image/png"])
-        elif output.get("name") == "stdout":
-            text += output.text
-        elif "text/plain" in data:
-            text += data["text/plain"] + "\n"
-    lines = re.sub(r"\x1b\[[0-9;]*m", "", text).strip("\n").splitlines()[-MAX_LINES:]
-    return Section(standing, [scrub(line[:MAX_WIDTH], workspace) for line in lines], figures, scrub(notes, workspace))
+def _score(standing: Standing) -> list[str]:
+    if not standing.exercises:
+        return []
+    exercises, questions = tally(standing.exercises), tally(standing.questions)
+    return [
+        _("Exercises passed: {exercises}. Questions right: {questions}.", exercises=exercises, questions=questions),
+        "　".join(f"{'✓' if passed else '○'}\u00a0`{name}`" for name, passed in standing.exercises.items()),
+    ]
 
 
-def gather(workspace: Path, progress: Progress, chosen: Sequence[Standing], day: Day | None, name: str) -> CheckIn:
-    """The check-in for some lessons. It refuses those that the learner has not run."""
-    files = [standing.own_run for standing in chosen if standing.own_run]
-    if missing := [standing.lesson for standing in chosen if not standing.own_run]:
-        raise CourseError(
-            "No saved run of your own for lesson {lessons} in {workspace}. The outputs that come with the course "
-            "don't count.\nOpen the lesson with `course start`, run all its cells, save it, and try again.",
-            lessons=", ".join(missing),
-            workspace=workspace,
-        )
-    sections, runs = [], []
-    for standing, notebook in zip(chosen, map(read_notebook, files)):
-        cells = own_results(notebook.cells, progress)
-        runs += [run for run in map(progress.run_of, cells) if run]
-        sections.append(_section(standing, cells, learner_notes(notebook), workspace))
-    comma = "、" if language() == "zh" else ", "
-    topic = (day and day.title) or comma.join(standing.title for standing in chosen)
-    numbers = comma.join(standing.lesson for standing in chosen)
+def _section(standing: Standing, file: Path, workspace: Path, progress: Progress) -> Section:
+    cells, quoter = read_notebook(file).cells, Quoter(file, workspace, standing.lesson)
+    results = own_results(cells, progress)
+    blocks = [f"## {standing.lesson} · {standing.title}"]
+    blocks += [block for cell in results for block in quoter.outputs(cell)] + _score(standing)
+    if notes := [block for cell in notes_cells(cells) for block in quoter.note(cell)]:
+        blocks += [_("### My notes"), *notes]
+    return Section(blocks, bool(notes), quoter, list(filter(None, map(progress.run_of, results))))
+
+
+def _title(chosen: Sequence[Standing], day: Day | None) -> str:
+    topic = (day and day.title) or listed([standing.title for standing in chosen])
     if day:
-        title = _("Day {day} | {topic}", day=day.number, topic=topic)
-    else:
-        title = _("Lesson {lessons} | {topic}", lessons=numbers, topic=topic)
+        return _("Day {day} | {topic}", day=day.number, topic=topic)
+    return _("Lesson {lessons} | {topic}", lessons=listed([standing.lesson for standing in chosen]), topic=topic)
+
+
+def _facts(name: str, runs: Sequence[CellRun]) -> dict[str, str]:
     versions = {library: version for run in runs for library, version in run.versions.items()}
     devices = " + ".join(sorted({run.device for run in runs}))
     processor = runtime.cpu_description()["model name"]  # not a message
-    facts = {
-        _("Learner"): name,
+    return {
+        _("Learner"): name or _("Anonymous"),
         _("Run at"): f"{max(run.time for run in runs):%Y-%m-%d %H:%M %z}",
         _("Checked in at"): f"{datetime.now().astimezone():%Y-%m-%d %H:%M %z}",
         _("Device"): f"{devices} ({processor}, {platform.system()})",
         _("Versions"): ", ".join(map(" ".join, {**versions, "course": __version__}.items())),
     }
-    return CheckIn(title, facts, sections)
 
 
-def _literal(text: str) -> str:
-    """One line of text, which Markdown will show as it is."""
-    return re.sub(r"([\\`*_\[\]$~])", r"\\\1", " ".join(text.split())).replace("&", "&amp;").replace("<", "&lt;")
+def _post(card: Card) -> str:
+    facts = "\n".join(f"- **{label}**: {literal(value)}" for label, value in card.facts.items())
+    return "\n\n".join([f"# {literal(card.title)}", facts, *card.blocks, "---", card.footer]) + "\n"
 
 
-def post(checkin: CheckIn) -> str:
-    """The Markdown post. Its figures lie beside it."""
-    blocks = [f"# {_literal(checkin.title)}", "\n".join(f"- **{k}**: {_literal(v)}" for k, v in checkin.facts.items())]
-    for section in checkin.sections:
-        blocks.append(f"## {section.heading}")
-        if text := "\n".join(section.lines):
-            fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", text))])
-            blocks.append(f"{fence}text\n{text}\n{fence}")
-        blocks += [f"![{section.heading}]({name})" for name in section.figures]
-        marks = (f"- {'✓' if passed else '○'} `{name}`" for name, passed in section.standing.exercises.items())
-        blocks += [section.score, "\n".join(marks)]
-        if section.notes:
-            blocks += [_("### My notes"), section.notes]
-    return "\n\n".join(filter(None, [*blocks, "---", _(FOOTER)])) + "\n"
+def _remarks(sections: Sequence[Section], workspace: Path) -> list[str]:
+    remarks = []
+    for section in sections:
+        file = section.quoter.file
+        saved = f"{datetime.fromtimestamp(file.stat().st_mtime):%m-%d %H:%M:%S}"
+        if section.has_notes:
+            message = N_("It quotes {file} as saved at {time}. Notes that were not saved by then are not in it.")
+        else:
+            message = N_("{file} had no notes when it was saved at {time}. Write some under “My notes”, and save.")
+        remarks.append(_(message, file=file.relative_to(workspace).as_posix(), time=saved))
+    if hidden := list(dict.fromkeys(text for section in sections for text in section.quoter.hidden)):
+        remarks.append(_("Shown as “…”, since they may identify you or your computer: {texts}", texts=listed(hidden)))
+    if lost := [address for section in sections for address in section.quoter.lost]:
+        remarks.append(_("These pictures could not be read. Paste them into the notes: {names}", names=listed(lost)))
+    if any(section.quoter.pictures for section in sections):
+        remarks.append(_("Nothing is hidden inside pictures, so look at them before you post."))
+    return remarks
 
 
-def card(checkin: CheckIn) -> str:
-    """One self-contained HTML page. It shortens what the post gives in full."""
-    environment = jinja2.Environment(autoescape=True, loader=jinja2.FileSystemLoader(Path(__file__).parent))
-    environment.filters["base64"] = lambda content: base64.b64encode(content).decode()
-    environment.filters["markdown"] = mistune.create_markdown(escape=True, hard_wrap=True)
-    share = {what: max(amount // len(checkin.sections), 1) for what, amount in CARD.items()}
-    template = environment.get_template("card.html")
-    return template.render(checkin=checkin, share=share, lang=language(), notes=_("My notes"), footer=_(FOOTER))
+def _own_runs(chosen: Sequence[Standing], workspace: Path) -> list[Path]:
+    if missing := [standing for standing in chosen if not standing.own_run]:
+        advice = _("Run all its cells, save it, and try again. The outputs that come with the course don't count.")
+        raise CourseError(
+            "No saved run of your own for lesson {lessons} in {workspace}.\n{reasons}",
+            lessons=listed([standing.lesson for standing in missing]),
+            workspace=workspace,
+            reasons="\n".join(f"{standing.lesson}: {standing.obstacle or advice}" for standing in missing),
+        )
+    return [standing.own_run for standing in chosen if standing.own_run]
 
 
-def save(checkin: CheckIn, workspace: Path, stem: str) -> Path:
-    """Write a new folder under `checkins`. An earlier post, which the learner may have edited, is left alone."""
-    names = itertools.chain([stem], (f"{stem}_{count}" for count in itertools.count(2)))
-    folder = next(path for name in names if not (path := workspace / "checkins" / name).exists())
+def write_checkin(workspace: Path, numbers: Sequence[str], day: Day | None, name: str = "") -> CheckIn:
+    """Write a new folder under `checkins`, of lessons that the learner has run. An earlier one is left alone."""
+    progress = read_progress(workspace)
+    lessons, name = standings(workspace, progress), name.strip() or progress.name
+    chosen = [lessons[number] for number in numbers]
+    sections = [_section(one, file, workspace, progress) for one, file in zip(chosen, _own_runs(chosen, workspace))]
+    card = Card(
+        title=_title(chosen, day),
+        facts=_facts(name, [run for section in sections for run in section.runs]),
+        blocks=[block for section in sections for block in section.blocks],
+        footer=_(FOOTER),
+        pictures={file: content for section in sections for file, content in section.quoter.pictures.items()},
+    )
+    png, shortcomings = as_png(card)
+    texts = {"post.md": _post(card), "card.html": as_html(card)}
+    files = {"card.png": png, **card.pictures, **{file: t.encode("utf-8", "replace") for file, t in texts.items()}}
+
+    stem = f"day-{day.number:02d}" if day else f"lesson-{'-'.join(numbers)}"
+    stems = itertools.chain([stem], (f"{stem}_{count}" for count in itertools.count(2)))
+    folder = next(path for each in stems if not (path := workspace / CHECKINS / each).exists())
     with replacing(folder) as scratch:
         scratch.mkdir()
-        (scratch / "post.md").write_text(post(checkin), encoding="utf-8", errors="replace")
-        (scratch / "card.html").write_text(card(checkin), encoding="utf-8", errors="replace")
-        for section in checkin.sections:
-            for name, content in section.figures.items():
-                (scratch / name).write_bytes(content)
-    return folder
+        for file, content in files.items():
+            (scratch / file).write_bytes(content)
+    remarks = _remarks(sections, workspace) + shortcomings
+    if name:
+        remember_name(workspace, name)
+    else:
+        remarks.append(_("It is not signed. Give a name once, and it is remembered."))
+    return CheckIn(card.title, folder, remarks)

@@ -10,8 +10,14 @@ from pathlib import Path
 
 from course_utils import files
 from course_utils.errors import CourseError
-from course_utils.messages import LANGUAGES
+from course_utils.messages import LANGUAGES, N_
 from course_utils.study.notebooks import parse_notebook
+
+PARTS = (  # each part's name, colour and first lesson
+    (N_("I. Networks in MindSpore"), "blue", "00"),
+    (N_("II. Text in PaddleNLP"), "purple", "05"),
+    (N_("III. Migration"), "green", "11"),
+)
 
 
 def edition_folder(lang: str = "en", root: Path | None = None) -> Path:
@@ -40,6 +46,12 @@ def lesson_files(lang: str = "en", root: Path | None = None) -> dict[str, Path]:
         if found := next((file for file in candidates if file.is_file()), None):
             notebooks[number_of(shipped)] = found
     return notebooks
+
+
+def parts() -> list[tuple[str, str, list[str]]]:
+    """Each part's name, colour and lesson numbers."""
+    numbers, ends = list(lesson_files()), [*(first for _name, _colour, first in PARTS[1:]), "99"]
+    return [(name, colour, [n for n in numbers if first <= n < end]) for (name, colour, first), end in zip(PARTS, ends)]
 
 
 def lesson_number(text: str) -> str:

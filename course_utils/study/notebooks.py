@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import re
 from pathlib import Path
 from typing import Any
 
@@ -13,6 +14,8 @@ from course_utils.messages import LANGUAGES, N_, translate
 RESULT_TAG, NOTES_TAG = "result", "notes"
 NOTES_HEADING = N_("### My notes")
 NOTES_INVITATION = N_("*Double-click here, and write what you learnt or what puzzled you. Your check-in quotes it.*")
+SHIPPED_ID = re.compile(r"cell-\d+|(prompt|answer)-\w+")  # JupyterLab gives a new cell a random id
+AFTER_NOTES = ("## Summary", "## 小结")  # some editors keep no ids
 
 
 def parse_notebook(text: str) -> dict[str, Any]:
@@ -69,9 +72,25 @@ def tags(cell: Any) -> list[str]:
     return [str(tag) for tag in listed] if isinstance(listed, list) else []
 
 
-def learner_notes(notebook: Any) -> str:
-    """What the learner wrote in the notes cell, without our heading and invitation."""
-    text = "\n\n".join(cell.source for cell in notebook.cells if NOTES_TAG in tags(cell))
-    for ours in (translate(part, lang) for part in (NOTES_HEADING, NOTES_INVITATION) for lang in LANGUAGES):
-        text = text.replace(ours, "")
-    return text.strip()
+def notes_cells(cells: list[Any]) -> list[Any]:
+    """The notes cell, any other with its heading, and the cells that the learner has added below them."""
+    headings = "|".join(translate(NOTES_HEADING, lang).lstrip("# ") for lang in LANGUAGES)
+    has_ids = any(SHIPPED_ID.fullmatch(cell.get("id", "")) for cell in cells)
+    found, within = [], False
+    for cell in cells:
+        has_heading = cell["cell_type"] == "markdown" and re.match(rf"\s*#+\s*({headings})", cell["source"], re.I)
+        if NOTES_TAG in tags(cell) or has_heading:
+            within = True
+        elif SHIPPED_ID.fullmatch(cell.get("id", "")) or (not has_ids and cell["source"].startswith(AFTER_NOTES)):
+            within = False
+        if within:
+            found.append(cell)
+    return found
+
+
+def without_our_words(notes: str) -> str:
+    """What the learner wrote in a notes cell, without our heading and invitation."""
+    for lang in LANGUAGES:
+        notes = notes.replace(translate(NOTES_INVITATION, lang), "")
+        notes = re.sub(rf"(?m)^{translate(NOTES_HEADING, lang)} *$", "", notes)
+    return notes.strip("\n").rstrip()

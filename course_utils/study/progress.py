@@ -6,11 +6,13 @@ SQLite gives what the record needs: a write happens whole or not at all, and two
 from __future__ import annotations
 
 import hashlib
+import io
 import json
 import os
 import platform
 import sqlite3
 import sys
+import tokenize
 from collections.abc import Iterator, Mapping
 from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass, field
@@ -31,6 +33,7 @@ SCHEMA = f"""
     PRAGMA user_version = {VERSION};
     COMMIT;
 """  # not a message
+PLACE = "place:"  # before a notebook's path, as the name of a setting
 LIBRARIES = {"MindSpore": "mindspore", "Paddle": "paddle", "NumPy": "numpy"}
 
 
@@ -44,20 +47,45 @@ class CellRun:
 
 
 @dataclass(frozen=True)
+class Place:
+    """The cell that the learner last ran in a notebook: its path within the workspace, and the cell's id."""
+
+    path: str
+    cell: str
+
+
+@dataclass(frozen=True)
 class Progress:
     """A workspace's record. An item such as "01.pad" stays passed, whatever the learner tries afterwards."""
 
     passed: frozenset[str] = frozenset()
     runs: dict[str, CellRun] = field(default_factory=dict)
     name: str = ""
+    places: tuple[Place, ...] = ()  # the latest first
 
     def run_of(self, cell: Mapping[str, Any]) -> CellRun | None:
         """The learner's run that left this saved cell, if one did."""
-        return self.runs.get(_cell_key(cell["source"], cell.get("execution_count")))
+        keys = (f"{cell.get('execution_count')}:{digest}" for digest in _digests(cell["source"]))
+        return next(filter(None, map(self.runs.get, keys)), None)
+
+    def last_ran(self, source: str) -> float:
+        """When this code last ran, as a timestamp, or 0."""
+        digests = _digests(source)
+        return max((run.time.timestamp() for key, run in self.runs.items() if key.endswith(digests)), default=0)
 
 
-def _cell_key(source: str, execution_count: int | None) -> str:
-    return f"{execution_count}:{hashlib.sha256(source.strip().encode('utf-8', 'replace')).hexdigest()[:24]}"
+def _without_comments(source: str) -> str:
+    try:
+        tokens = list(tokenize.generate_tokens(io.StringIO(source + "\n").readline))
+    except (tokenize.TokenError, SyntaxError):  # as for some of IPython's own syntax
+        return source
+    return " ".join(token.string for token in tokens if token.type not in (tokenize.COMMENT, tokenize.NL))
+
+
+def _digests(source: str) -> tuple[str, ...]:
+    """Of a cell's text, and of its code alone, which a comment or a blank line does not change."""
+    forms = (source.strip(), _without_comments(source.strip()))
+    return tuple(hashlib.sha256(form.encode("utf-8", "replace")).hexdigest()[:24] for form in forms)
 
 
 def _now() -> str:
@@ -102,13 +130,13 @@ def record_attempt(item: str, passed: bool) -> None:
 
 
 def record_run(workspace: Path, source: str, execution_count: int | None) -> None:
-    """Note that a cell has just run in this process. Only a digest of its code is kept."""
+    """Note that a cell has just run in this process. Only digests of its code are kept."""
     loaded = {name: getattr(sys.modules.get(module), "__version__", "") for name, module in LIBRARIES.items()}
     versions = {"Python": platform.python_version(), **{name: str(text) for name, text in loaded.items() if text}}
     setup = {"device": runtime.device() if "MindSpore" in versions else "CPU", "versions": versions}
     with _database(workspace) as database:
-        row = (_cell_key(source, execution_count), _now(), json.dumps(setup))
-        database.execute("INSERT OR REPLACE INTO runs VALUES (?, ?, ?)", row)
+        rows = [(f"{execution_count}:{digest}", _now(), json.dumps(setup)) for digest in _digests(source)]
+        database.executemany("INSERT OR REPLACE INTO runs VALUES (?, ?, ?)", rows)
 
 
 def load_ipython_extension(shell: Any) -> None:
@@ -134,6 +162,12 @@ def remember_name(workspace: Path, name: str) -> None:
         database.execute("INSERT OR REPLACE INTO settings VALUES ('name', ?)", (name,))
 
 
+def remember_place(workspace: Path, place: Place) -> None:
+    """Keep where the learner is, for the home page to lead back to."""
+    with _database(workspace) as database:
+        database.execute("INSERT OR REPLACE INTO settings VALUES (?, ?)", (PLACE + place.path, place.cell))
+
+
 def read_progress(workspace: Path) -> Progress:
     """The record, which is empty in a new workspace. Reading creates nothing."""
     if not record_file(workspace).exists():
@@ -144,4 +178,6 @@ def read_progress(workspace: Path) -> Progress:
             cell: CellRun(datetime.fromisoformat(time), **json.loads(setup))
             for cell, time, setup in database.execute("SELECT * FROM runs")
         }
-        return Progress(passed, runs, dict(database.execute("SELECT * FROM settings")).get("name", ""))
+        settings = dict(database.execute("SELECT * FROM settings ORDER BY rowid DESC"))  # a replaced row is a new one
+    places = [Place(name.removeprefix(PLACE), cell) for name, cell in settings.items() if name.startswith(PLACE)]
+    return Progress(passed, runs, settings.get("name", ""), tuple(places))

@@ -11,7 +11,7 @@ from course_utils.exercises import Exercise, Mistake, check, learner, quiz
 from course_utils.exercises.cells import exercise_source, fill_exercises
 from course_utils.exercises.definitions import load_sheet
 from course_utils.exercises.judging import FAILED, PASSED, Trial
-from course_utils.study.notebooks import learner_notes
+from course_utils.study.notebooks import without_our_words
 
 TOTAL = Exercise(
     id="total",
@@ -137,9 +137,9 @@ def test_a_lesson_without_exercises_gets_the_notes_cell_alone():
     notebook = lesson_notebook()
     fill_exercises(notebook, "99")
     assert [cell.metadata.get("tags") for cell in notebook.cells] == [None, ["exercises"], ["generated", "notes"], None]
-    assert learner_notes(notebook) == ""
+    assert without_our_words(notebook.cells[2].source) == ""
     notebook.cells[2].source += "\n学会了"
-    assert learner_notes(notebook) == "学会了"
+    assert without_our_words(notebook.cells[2].source) == "学会了"
 
 
 def test_the_example_in_the_manual_is_a_sound_lesson(tmp_path, frameworks):

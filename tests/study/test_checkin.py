@@ -3,27 +3,29 @@ import copy
 import io
 import os
 import platform
+import re
 import shutil
 import socket
-from pathlib import Path, PureWindowsPath
+from pathlib import Path
 
 import pytest
 from bs4 import BeautifulSoup
 from nbclient import NotebookClient
 from nbformat import v4
+from PIL import Image
 
-from course_utils import files
+from course_utils import display, files
 from course_utils.cli import main
 from course_utils.exercises.cells import fill_exercises
+from course_utils.study import check_in
 from course_utils.study.notebooks import clear_outputs, read_notebook, write_notebook
-from course_utils.study.privacy import scrub
 
 NAME = "00_start_here.ipynb"
 PNG = "iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mNk+M9QDwADhgGAWjR9awAAAABJRU5ErkJggg=="
 RESULT = f"""
-import os, socket, sys
+import os, sys
 print("accuracy 0.97 <b>")
-print("in", os.getcwd(), "on", socket.gethostname())
+print("in", os.getcwd(), "on lab-pc-7")
 print("log noise", file=sys.stderr)
 display({{"image/png": "{PNG}", "text/plain": "<Figure>"}}, raw=True)
 """
@@ -56,6 +58,7 @@ def finished(tmp_path_factory):
 @pytest.fixture
 def workspace(finished, tmp_path, monkeypatch):
     """That workspace afresh. The course ships the very same outputs, as a seeded lesson would."""
+    monkeypatch.setattr(socket, "gethostname", lambda: "lab-pc-7")
     shipped, bundled = tmp_path / "shipped", files.bundled
     write_notebook(shipped / NAME, read_notebook(finished / NAME))
     monkeypatch.setattr(files, "bundled", lambda name: shipped if name == "notebooks" else bundled(name))
@@ -79,7 +82,7 @@ def test_the_post_holds_the_learners_own_work_and_nothing_private(workspace):
         for wanted in ("accuracy 0.97 <b>", "in … on …", "passed: 1/1", "right: 0/1", "不含", "CPU", "camp-style"):
             assert wanted in text
         assert f"Python {platform.python_version()}" in text
-        for unwanted in ("课程", "Users", "log noise", "not a result", "<Figure>", "Double-click"):
+        for unwanted in ("课程", "\\li", "log noise", "not a result", "<Figure>", "Double-click"):
             assert unwanted not in text
     assert card.img["src"].endswith(PNG) and not card.select("script, i, pre b")
 
@@ -124,7 +127,7 @@ def test_a_run_of_the_other_edition_counts_and_so_does_one_with_a_spare_cell(wor
     notebook.cells.append(v4.new_code_cell(RESULT, metadata={"tags": ["result"]}))
     write_notebook(workspace / "zh" / NAME, notebook)
     assert main(["checkin", "00"]) == main(["progress"]) == 0
-    assert "Next: in lesson 00, solve version_conflict." in capsys.readouterr().out
+    assert "Next: in lesson 00, solve question 1." in capsys.readouterr().out
 
 
 def test_a_chinese_workspace_gets_a_title_as_camps_write_it(workspace, monkeypatch):
@@ -143,33 +146,79 @@ def test_a_missing_or_unknown_day_is_explained(workspace, capsys, words):
     assert "a day of the plan (3 to 3" in capsys.readouterr().err
 
 
-@pytest.mark.parametrize(
-    "private",
-    [
-        "/home/li/data/a.json",
-        "/data/张 三/a.txt",
-        "~/notes.txt",
-        r"C:\Users\Li Ming\a.txt",
-        "D:/课程/a",
-        r"\\lab\share\a",
-        "http://mirror.lab:8000/x",
-        "10.0.0.7:8888",
-        "li@lab-pc-7.example.edu",
-    ],
-)
-def test_paths_and_hosts_are_scrubbed(private, monkeypatch):
-    monkeypatch.setattr(socket, "gethostname", lambda: "lab-pc-7")
-    assert scrub(f"保存到{private}，完成", Path("/w/x")) == "保存到…，完成"
+def picture(colour, kind="png", **options):
+    Image.new("RGB", (40, 30), colour).save(content := io.BytesIO(), kind, **options)
+    return content.getvalue()
 
 
-@pytest.mark.parametrize("shown", [r"C:\Users\张 三", "C:/Users/张 三", r"C:\\Users\\张 三"])
-def test_a_windows_user_name_is_scrubbed_whole_however_python_shows_the_path(shown, monkeypatch):
-    monkeypatch.setattr(Path, "home", lambda: PureWindowsPath(r"C:\Users\张 三"))
-    assert scrub(f"'{shown}'", Path("/w/x")) == "'…'"
+def pasted(text, colour):
+    return v4.new_markdown_cell(
+        text, attachments={"shot.png": {"image/png": base64.b64encode(picture(colour)).decode()}}
+    )
 
 
-@pytest.mark.parametrize(
-    "text", ["EM/F1 63.5/83.6", "训练/验证/测试", "3/4 and tokens/s", "MindSpore 2.10.0", "x / y / z"]
-)
-def test_ordinary_slashes_and_numbers_stay(text):
-    assert scrub(text, Path("/w/x")) == text
+def add_cells(workspace, *cells):
+    notebook = read_notebook(workspace / NAME)
+    notebook.cells += cells
+    write_notebook(workspace / NAME, notebook)
+
+
+def test_notes_arrive_whole_from_every_cell_with_their_pictures(workspace, capsys):
+    notes = Path(__file__).with_name("notes.md").read_text(encoding="utf-8")
+    (workspace / "我的 图.png").write_bytes(picture("blue"))
+    add_cells(
+        workspace,
+        pasted(notes, "red"),
+        pasted('## 心得\n<img src="attachment:shot.png" width=90> ![](我的%20图.png) `![](a.png)`\n```\nopen', "lime"),
+        v4.new_code_cell("print(6 * 7)", outputs=[v4.new_output("stream", text="42\n")]),
+        v4.new_code_cell("check_in(day=3)"),
+        v4.new_markdown_cell("## Summary\n\nours", id="cell-21"),
+        v4.new_markdown_cell("a scribble elsewhere"),
+    )
+    assert main(["checkin", "00"]) == 0
+    post, said = read(workspace, "day-03/post.md"), capsys.readouterr().out
+    for line in [*notes.split("\n")[2:9], "## 心得", "`![](a.png)`", "open\n```\n", "print(6 * 7)", "```text\n42"]:
+        assert line in post
+    assert not re.search("attachment|xiaoli|李小明|check_in|Summary|scribble", post)
+    assert "xiaoli@gpu07.lab.example.edu, 李小明" in said and "not saved by then" in said
+    folder = workspace / "checkins" / "day-03"
+    files = [(folder / name).read_bytes() for name in re.findall(r"\((lesson-.+?)\)", post)[1:]]
+    assert files == [picture(colour) for colour in ("red", "lime", "blue")]
+    with Image.open(folder / "card.png") as card:
+        colours = {colour for _count, colour in card.getcolors(10**6)}
+    assert {(255, 0, 0), (0, 255, 0), (0, 0, 255)} <= colours
+    assert len(BeautifulSoup(read(workspace, "day-03/card.html"), "html.parser")("img")) == 4 + 2  # two are formulas
+
+
+def test_a_photo_loses_its_exif_data_and_what_is_no_picture_of_the_workspace_is_named(workspace, tmp_path, capsys):
+    exif = Image.Exif()
+    exif[0x013B] = "photographer"
+    (workspace / "photo.jpg").write_bytes(picture("red", "jpeg", exif=exif))
+    (tmp_path / "outside.png").write_bytes(picture("red"))
+    outside = Path(os.path.relpath(tmp_path / "outside.png", workspace)).as_posix()
+    add_cells(workspace, v4.new_markdown_cell(f"![](photo.jpg) ![](camp_plan.csv) ![](attachment:gone) ![]({outside})"))
+    assert main(["checkin", "00"]) == 0
+    (photo,) = workspace.glob("checkins/day-03/lesson-00-[2-9].*")
+    assert b"photographer" not in photo.read_bytes()
+    assert "Paste them into the notes: camp_plan.csv, attachment:gone, ../" in capsys.readouterr().out
+
+
+def test_a_result_is_quoted_as_the_notebook_shows_it(workspace):
+    notebook = read_notebook(workspace / NAME)
+    shown = [display.highlight("在2014年列入", 1, 6), display.table(["a|b", "F1"], [["x_1", 85.9]])]
+    forms = [{"text/html": one.html, "text/plain": "Answer(text=...)"} for one in shown]
+    notebook.cells[2].outputs = [v4.new_output("display_data", data) for data in forms]
+    write_notebook(workspace / NAME, notebook)
+    assert main(["checkin", "00"]) == 0
+    card = BeautifulSoup(read(workspace, "day-03/card.html"), "html.parser")
+    assert "在【2014年】列入" in card.text and "Answer(" not in card.text + read(workspace, "day-03/post.md")
+    assert [cell.text for cell in card(["th", "td"])] == ["a|b", "F1", "x_1", "85.9"]
+
+
+def test_a_cell_checks_in_and_shows_the_card(workspace, monkeypatch, capsys):
+    shown = []
+    monkeypatch.setattr("IPython.display.display", shown.append)
+    check_in(day=3, name="小李")
+    check_in(day=4)
+    assert [image.data for image in shown] == [(workspace / "checkins/day-03/card.png").read_bytes()]
+    assert "a day of the plan" in capsys.readouterr().out

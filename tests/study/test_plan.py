@@ -1,9 +1,11 @@
+from datetime import date, timedelta
+
 import pytest
 
 from course_utils.cli import main
 from course_utils.errors import CourseError
 from course_utils.study.lessons import lesson_files
-from course_utils.study.plan import Day, plan_file, read_plan
+from course_utils.study.plan import Day, plan_file, read_plan, todays
 
 
 def test_the_shipped_plan_covers_every_lesson_in_25_days(tmp_path, monkeypatch):
@@ -45,3 +47,13 @@ def test_a_rest_day_is_listed_and_needs_no_check_in(tmp_path, capsys, lessons):
     assert main(["checkin", "--day", "2", "--workspace", str(tmp_path)]) == 0
     assert "Day 2 is a rest day" in capsys.readouterr().out
     assert not (tmp_path / "checkins").exists()
+
+
+@pytest.mark.parametrize(
+    ("days_ago", "today"),
+    [({}, 1), ({1: 0}, 1), ({1: 1}, 2), ({1: 30}, 2), ({1: 9, 2: 1}, 3), ({2: 2}, 4), ({4: 0}, 4), ({4: 1}, None)],
+)
+def test_todays_task_follows_the_last_check_in_and_only_a_rest_day_passes_by_itself(days_ago, today):
+    days = {1: Day(1, ("00",)), 2: Day(2, ("01",)), 3: Day(3, ()), 4: Day(4, ("02",))}
+    done = {day: date(2027, 3, 1) - timedelta(ago) for day, ago in days_ago.items()}
+    assert todays(days, done, date(2027, 3, 1)) == days.get(today)

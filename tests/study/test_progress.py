@@ -86,6 +86,15 @@ def test_solution_shows_the_code_and_the_reasons(capsys):
     assert main(["solution", "99"]) == 1
 
 
+@pytest.mark.parametrize("key", ["02.encode", "2.Encode", "02。encode"])
+def test_one_exercises_solution_gives_nothing_else_away(capsys, key):
+    assert main(["solution", key]) == 0
+    out = capsys.readouterr().out
+    assert "def encode(" in out and out.count("###") == 1 and "√" not in out
+    assert main(["solution", "02.decode"]) == 1
+    assert "Choose from: rescale_settings" in capsys.readouterr().err
+
+
 def test_a_solution_can_be_piped_on_a_chinese_windows(capsys, monkeypatch):
     monkeypatch.setenv("COURSE_LANG", "zh")
     assert main(["solution", "0"]) == 0

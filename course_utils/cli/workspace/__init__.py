@@ -1,1 +1,1 @@
-"""Behind `course start` and `course run`: copying the lessons, opening JupyterLab, and executing a lesson."""
+"""Behind `course start` and `course run`: the workspace, JupyterLab with its home page, and executing a lesson."""

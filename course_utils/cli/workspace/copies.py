@@ -16,8 +16,8 @@ from pathlib import Path
 
 from course_utils import __version__, files
 from course_utils.errors import CourseError
-from course_utils.files import write_file, write_json
-from course_utils.messages import N_
+from course_utils.files import replacing, write_file, write_json, writing
+from course_utils.messages import N_, language
 from course_utils.study import lessons
 from course_utils.study.notebooks import clear_outputs, notebook_bytes, parse_notebook, read_notebook
 from course_utils.study.workspace import RECORDS
@@ -48,14 +48,19 @@ def version_of(content: bytes) -> str:
     return hashlib.sha256(content).hexdigest()[:16]
 
 
+def _clean_lesson(shipped: Path) -> bytes:
+    """A lesson without outputs. It sits one folder higher in a workspace, so its links change."""
+    notebook = clear_outputs(read_notebook(shipped))
+    for cell in notebook.cells:
+        if cell.cell_type == "markdown":
+            cell.source = re.sub(r"\]\(\.\./((\.\./)?(docs|data)/)", r"](\1", cell.source)
+    return notebook_bytes(notebook)
+
+
 def _shipped(lang: str) -> Iterator[tuple[Path, bytes]]:
-    """Each file's place in a workspace, and its content. The lessons sit one folder higher there, so links change."""
+    """Each file's place in a workspace, and its content."""
     for file in lessons.lesson_files(lang).values():
-        notebook = clear_outputs(read_notebook(file))
-        for cell in notebook.cells:
-            if cell.cell_type == "markdown":
-                cell.source = re.sub(r"\]\(\.\./((\.\./)?(docs|data)/)", r"](\1", cell.source)
-        yield lessons.edition_folder(lang, Path()) / file.name, notebook_bytes(notebook)
+        yield lessons.edition_folder(lang, Path()) / file.name, _clean_lesson(file)
     for picture in sorted(lessons.edition_folder(lang).glob("images/*.svg")):
         yield picture.relative_to(lessons.edition_folder()), picture.read_bytes()
     manual = files.bundled("docs")
@@ -106,3 +111,20 @@ def prepare_workspace(workspace: Path, lang: str) -> Changes:
         write_file(place, content)
     write_json(record, {"format": FORMAT, "course": __version__, "files": delivered})
     return changes
+
+
+def start_over(workspace: Path, number: str, in_use: Path) -> tuple[Path, list[Path]]:
+    """Give a lesson a clean notebook under its usual name. Return it, and the new names of what was put aside.
+
+    That is the notebook which had the name, and the one `in_use` if it is another, unless they hold no work.
+    """
+    shipped = lessons.lesson_file(number, language())
+    fresh, content, kept = lessons.edition_folder(language(), workspace) / shipped.name, _clean_lesson(shipped), []
+    with replacing(fresh) as scratch:
+        scratch.write_bytes(content)  # first, so that a full disk changes nothing
+        for file in dict.fromkeys([in_use, fresh]):
+            if file.is_file() and version_of(file.read_bytes()) != version_of(content):
+                spares = (file.with_suffix(f".old{n if n > 1 else ''}.ipynb") for n in itertools.count(1))
+                with writing(file):
+                    kept.append(file.rename(next(spare for spare in spares if not spare.exists())))
+    return fresh, kept

@@ -16,7 +16,7 @@ from course_utils.errors import CourseError
 
 
 @pytest.mark.skipif(os.name != "posix", reason="there, JupyterLab takes over the process")
-def test_start_serves_lesson_00_with_a_token_though_nothing_can_be_downloaded(host, tmp_path):
+def test_start_serves_the_home_page_with_a_token_though_nothing_can_be_downloaded(host, tmp_path):
     workspace, runtime, log = tmp_path / "我的 课程", tmp_path / "runtime", tmp_path / "log"
     plugin = "@jupyterlab/translation-extension"
     users = tmp_path / "config" / "lab" / "user-settings" / plugin / "plugin.jupyterlab-settings"
@@ -41,7 +41,9 @@ def test_start_serves_lesson_00_with_a_token_though_nothing_can_be_downloaded(ho
 
         lesson = "zh/00_start_here.ipynb"
         assert server["url"].startswith("http://127.0.0.1:") and get("api/contents", token="").status_code == 403
-        assert get("").headers["Location"].startswith(f"/lab/tree/{lesson}")
+        home = server["url"] + "course/page"
+        assert requests.post(home, timeout=120).status_code == 403
+        assert lesson in requests.post(home, params={"token": server["token"]}, timeout=120).text
         assert get(f"api/contents/{lesson}").json()["type"] == "notebook"
         assert get(f"lab/api/settings/{plugin}:plugin").json()["settings"] == {"locale": "zh_CN"}
         inherited = psutil.Process(lab.pid).environ()
@@ -55,7 +57,7 @@ def test_start_serves_lesson_00_with_a_token_though_nothing_can_be_downloaded(ho
 def test_a_flag_of_the_users_replaces_our_default(ship, tmp_path):
     ship("00_a", "a")
     prepare_workspace(tmp_path / "w", "en")
-    command = lab_command(tmp_path / "w", "en", ["--ip", "localhost"])
+    command = lab_command(tmp_path / "w", ["--ip", "localhost"])
     assert command[-2:] == ["--ip", "localhost"] and "127.0.0.1" not in " ".join(command)
 
 
@@ -64,7 +66,7 @@ def test_root_needs_no_flag(ship, tmp_path, monkeypatch, user, flags, times):
     ship("00_a", "a")
     prepare_workspace(tmp_path / "w", "en")
     monkeypatch.setattr(os, "geteuid", lambda: user, raising=False)
-    command = lab_command(tmp_path / "w", "en", flags)
+    command = lab_command(tmp_path / "w", flags)
     assert command.count("--ServerApp.allow_root=True") + command.count("--allow-root") == times
 
 

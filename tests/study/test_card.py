@@ -1,0 +1,94 @@
+"""The card shows all that the notes do."""
+
+import io
+
+import numpy as np
+import pytest
+from bs4 import BeautifulSoup
+from PIL import Image
+
+from course_utils.study.card import Card, as_html, as_png, layout, lettering
+from course_utils.study.card.formulas import draw_formula
+from course_utils.study.card.page import parse
+
+
+def card(*blocks):
+    return Card("第2天", {"学员": "小李"}, list(blocks), {})
+
+
+def drawn(*blocks):
+    png, remarks = as_png(card(*blocks))
+    return np.asarray(Image.open(io.BytesIO(png))), remarks
+
+
+def ink(*blocks):
+    return (drawn(*blocks)[0].astype(int).sum(axis=2) < 300).sum() - (drawn()[0].astype(int).sum(axis=2) < 300).sum()
+
+
+@pytest.mark.parametrize(
+    ("markdown", "formulas"),
+    [
+        (r"$a_1 * b_2 * c$ 和 $$\frac{1}{2}$$", ["a_1 * b_2 * c", r"\frac{1}{2}"]),
+        (r"\begin{align}a&=b\\c&<d\end{align}", [r"\begin{align}a&=b\\c&<d\end{align}"]),
+        ("| a |\n|---|\n| $|x|$ |", ["|x|"]),
+        ("`$a$` and \\$5 or \\$6\n\n```\n$b$\n```\n\n    $c$", []),
+        ("It costs $5.\n\nThat costs $6.", []),
+    ],
+)
+def test_formulas_are_found_where_a_notebook_finds_them(markdown, formulas):
+    tree = parse(markdown)
+    assert [formula.text for formula in tree("math")] == formulas and "\ue000" not in tree.text
+
+
+def test_a_formula_is_set_and_not_spelt_out():
+    row, matrix = (draw_formula(tex, 40, False).image for tex in ("ab", r"\begin{matrix}a\\b\end{matrix}"))
+    assert matrix.width < row.width and matrix.height > 1.5 * row.height
+    first, second = (draw_formula(rf"\frac{{\text{{{word}}}}}{{n}}", 40, True).image for word in ("正确", "错误"))
+    assert first.tobytes() != second.tobytes()
+    page = BeautifulSoup(as_html(card(r"$\mathbb{R}^n$")), "html.parser")
+    assert "mathbb" not in page.text and page.img["src"].startswith("data:image/png")
+
+
+def test_a_formula_that_cannot_be_set_is_given_whole_and_named():
+    assert drawn(r"$\left( x^$")[1] == [r"card.png can't draw these, and gives them as text: \left( x^"]
+    assert r"<code>\left( x^</code>" in as_html(card(r"$\left( x^$"))
+
+
+@pytest.mark.parametrize("form", ["{}", "- {}", "> {}", "```\n{}\n```", "| {} |\n|---|\n| - |"])
+@pytest.mark.parametrize("word", ["国", "m"])
+def test_long_text_is_wrapped_and_none_of_it_is_lost(form, word):
+    one, two, many = (ink(form.format(word * count)) for count in (10, 20, 200))
+    assert many - one == pytest.approx(19 * (two - one), rel=0.02)
+
+
+def test_a_wide_formula_is_made_smaller_and_stays_within_the_margins():
+    pixels, remarks = drawn("$$" + "+".join(["x"] * 80) + "$$")
+    body = pixels[len(drawn()[0]) - 2 * layout.MARGIN :]
+    assert pixels.shape[1] == 1080 and not remarks and body.min() < 200
+    assert body[:, : layout.MARGIN].min() == body[:, -layout.MARGIN :].min() == 255
+
+
+def test_a_character_is_taken_from_any_font_that_has_it_and_named_if_none_does(monkeypatch):
+    monkeypatch.setattr(
+        lettering, "FONTS", [font for font in lettering.FONTS if "DejaVu" in font.file or "subset" in font.file]
+    )
+    assert drawn("好 ✓ 😀 é")[1] == []
+    assert drawn("王喆 👍🏻")[1] == ["No font on this computer has 喆👍, so card.png shows □."]
+
+
+def test_digits_are_not_taken_from_an_emoji_font_though_it_has_them(monkeypatch):
+    monkeypatch.setattr(lettering, "FONTS", [lettering.MONOSPACE, lettering.LATIN])  # a stand-in that comes first
+    assert {lettering.font_for(character) for character in "2#*©"} == {lettering.LATIN}
+
+
+def test_notes_past_the_height_of_a_picture_are_said_to_be_cut(monkeypatch):
+    monkeypatch.setattr(layout, "MAX_HEIGHT", 1000)
+    pixels, (remark,) = drawn(*["一行"] * 40)
+    assert len(pixels) < 1400 and "too long" in remark
+
+
+def test_html_in_the_notes_is_shown_and_never_run():
+    notes = '<b onclick="x()">粗</b><script>x()</script><style>*{}</style>'
+    notes += '<a href="javascript:x()">链接</a><img src=x onerror=x()>'
+    article = BeautifulSoup(as_html(card(notes)), "html.parser").article
+    assert article.b.text == "粗" and "链接" in article.text and "x()" not in str(article) and "*{}" not in str(article)
