@@ -89,6 +89,10 @@ def test_what_is_too_long_or_too_wide_goes_on_and_none_of_it_is_lost(page, prese
         assert {f"{name}{number}" for number in range(count)} <= set(shown)
     assert page.locator(".parts ol").last.evaluate("list => list.start + list.children.length") == 41
 
+    page.add_style_tag(content=".parts td { font-size: 23px } .parts .line { line-height: 3 }")  # the measure can fail
+    faults = " ".join(page.evaluate(FAULTS))
+    assert "23 px" in faults and "overflows" in faults
+
 
 def test_a_lecture_by_keyboard_with_a_quiz_the_notes_and_the_overview(page, present):
     present(lessons.lesson_file("02", "zh"))

@@ -142,6 +142,11 @@ def test_tags_steer_the_slides(deck):
     assert "Say this." in page.aside.text and "Secret" not in page.text and "skipped" not in page.text
 
 
+def test_an_answer_joins_the_question_before_it_even_if_that_is_plain_prose_or_missing(deck):
+    page, _notices = deck(text("None.", "slide-answer"), text("Is it so?"), text("Yes.", "slide-answer"))
+    assert shown(page) == [[("text answer", "None.")], [("text", "Is it so?"), ("text answer", "Yes.")]]
+
+
 def test_a_notebook_can_put_no_script_style_or_address_into_the_page(deck, tmp_path):
     markup = "</section><script>go()</script><style>*{}</style><b onclick='go()' style='font-size:5px'>bold</b>"
     (tmp_path / "key.txt").write_text("private", encoding="utf-8")

@@ -159,8 +159,9 @@ class Deck:
             parts = [part for block in blocks(cell.source) for part in self._exhibit(block, cell)]
         outline = self.outline
         if outline.paragraphs or outline.own_point or outline.is_new_section:  # the question has no slide yet
-            outline.own_point = outline.own_point or [Part("text", str(block)) for block in outline.paragraphs]
-            outline.show([])
+            question = outline.own_point or [Part("text", str(block)) for block in outline.paragraphs]
+            outline.own_point, outline.paragraphs = [], []
+            outline.add(question)
         outline.slides[-1].parts.extend(Part(f"{part.kind} answer", part.html) for part in parts)  # not a message
 
     def _task(self, cell: Any, item: Exercise | Question) -> None:
