@@ -9,7 +9,7 @@ from typing import Any
 from course_utils.cli.outputs import OutputFolder
 from course_utils.messages import _, language
 from course_utils.study import lessons
-from course_utils.study.workspace import find_workspace
+from course_utils.study.workspace import adopt_language, find_workspace
 
 
 def register(commands: Any) -> None:
@@ -44,5 +44,6 @@ def write_slides(file: Path, out: Path) -> None:
 def slides(args: argparse.Namespace) -> None:
     """Make the slides of each lesson or notebook."""
     workspace = find_workspace(args.workspace)
+    adopt_language(workspace)
     for file in [notebook_file(name, language(), workspace) for name in args.notebooks]:
         write_slides(file, Path(args.out).expanduser())

@@ -199,7 +199,8 @@ def test_a_number_means_the_workspaces_edited_copy_and_a_changed_deck_is_not_rep
     monkeypatch.chdir(tmp_path)
     copy = tmp_path / "space" / "zh" / lessons.lesson_file("02").name
     write_notebook(copy, v4.new_notebook(cells=[text("# 我改过的课")]))
-    command = ["slides", "2", "--lang", "zh", "--workspace", "space"]
+    monkeypatch.delenv("COURSE_LANG")  # the workspace says which edition
+    command = ["slides", "2", "--workspace", "space"]
     assert main(command) == 0 and str(copy) in capsys.readouterr().out
     made = tmp_path / "slides" / "zh" / f"{copy.stem}.slides.html"
     assert "我改过的课" in made.read_text("utf-8") and 'lang="zh-CN"' in made.read_text("utf-8")
