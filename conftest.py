@@ -1,5 +1,6 @@
 """Settings for the unit tests and the notebooks alike."""
 
+import gc
 import os
 from importlib.util import find_spec
 
@@ -32,6 +33,7 @@ def frameworks():
     runtime.setup("mindspore")
     if find_spec("paddle"):  # .ci/hosted runs without it
         runtime.setup("paddle")
+    gc.freeze()  # MindSpore collects garbage at every compilation, and would go through all that they have loaded
 
 
 @pytest.fixture(scope="session")

@@ -1,25 +1,30 @@
-"""`course migrate` on the shipped reader, from a cold start; with --questions, its answers against Paddle's."""
+"""`course migrate` on bert-base and ResNet-50, from a cold start; and how fast the generated BERT then runs."""
 
 from __future__ import annotations
 
 import argparse
+import statistics
 import tempfile
 import time
 from pathlib import Path
+from typing import Any
 
 import harness
+import numpy as np
 
-from course_utils import cli, runtime
+from course_utils import cli, runtime, weights
 from course_utils.files import read_json
-from course_utils.weights import shipped_reader_folder
 from course_utils.weights.parity import Report
 
 TARGET_SECONDS = 60
+SHAPE = (4, 320)  # windows, and tokens in each
 
 
-def load_frameworks() -> None:
-    """What any converter that runs both models must pay."""
-    runtime.setup("mindspore", "paddle")
+def resnet50() -> tuple[Any, list[tuple[np.ndarray]]]:
+    """What `course migrate FILE.py:FUNCTION` calls. Its weights are random, which takes no less time."""
+    import paddle
+
+    return paddle.vision.models.resnet50(), [(np.random.default_rng(0).normal(size=(1, 3, 224, 224)),)]
 
 
 def course(*arguments: str) -> None:
@@ -28,53 +33,71 @@ def course(*arguments: str) -> None:
         raise SystemExit(code)
 
 
-def seconds(side: harness.Side, *arguments: str) -> float:
-    """The wall-clock time of a fresh process."""
+def answering(folder: str, rounds: int) -> dict[str, float]:
+    """The median seconds for one batch, for each model. They take turns, so that a busy moment hits them alike."""
+    runtime.setup("mindspore", "paddle")
+
+    from course_utils import with_mindspore, with_paddle
+    from course_utils.with_mindspore import exported
+
+    checkpoint = weights.load_checkpoint(folder)
+    models = {
+        "Paddle": with_paddle.logits_function(with_paddle.build_model(checkpoint)),
+        "hand-written": with_mindspore.logits_function(with_mindspore.build_model(checkpoint)),
+        "generated": with_mindspore.logits_function(exported.load_cell(folder)),
+    }
+    ids = np.random.default_rng(0).integers(1000, 8000, SHAPE)
+    ids[-1, 200:] = 0
+    expected, seconds = models["Paddle"](ids, ids % 2), {name: [] for name in models}
+    for _ in range(rounds + 1):
+        for name, logits in models.items():
+            began = time.perf_counter()
+            actual = logits(ids, ids % 2)
+            seconds[name].append(time.perf_counter() - began)
+            np.testing.assert_allclose(np.array(actual)[:, ids > 0], np.array(expected)[:, ids > 0], atol=2e-3)
+    return {name: statistics.median(times[1:]) for name, times in seconds.items()}  # the first round warms up
+
+
+def migrate(name: str, source: str, out: Path) -> None:
+    """Time the command in a fresh process."""
     began = time.perf_counter()
-    harness.measure(side, *arguments)
-    return time.perf_counter() - began
+    harness.measure(course, "migrate", source, "--out", str(out))
+    print(f"{name}: {time.perf_counter() - began:.1f} s (target: under {TARGET_SECONDS} s)")
+    print(f"  {Report.from_json(read_json(out / 'parity.json')).verdict()}")
+    print(f"  MindIR for {read_json(out / 'migration.json')['mindir']}", flush=True)
+
+
+def compare_answers(folder: Path, questions: int) -> None:
+    """The shipped reader in Paddle, and its migration in MindSpore, on CMRC's dev questions."""
+    answers = []
+    for engine, reader in (("paddle", weights.shipped_reader_folder()), ("mindspore", folder)):
+        file = str(folder.with_name(f"{engine}.json"))
+        options = ("--reader", str(reader), "--engine", engine, "--limit", str(questions), "--predictions", file)
+        harness.measure(course, "evaluate", "cmrc2018:dev", *options)
+        answers.append(read_json(file))
+    same = sum(answers[1][key] == text for key, text in answers[0].items())
+    print(f"The same answer to {same} of {len(answers[0])} questions")
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--reader", default=str(shipped_reader_folder()), help="default: the shipped reader")
-    parser.add_argument("--questions", type=int, default=0, help="compare the answers to so many questions")
-    parser.add_argument("--data", default="cmrc2018:dev")
+    parser.add_argument("--only", choices=("bert", "resnet"))
+    parser.add_argument("--rounds", type=int, default=3, help="timed batches for each BERT")
+    parser.add_argument("--questions", type=int, default=0, help="also compare the answers to so many questions")
     args = parser.parse_args()
 
     with tempfile.TemporaryDirectory() as scratch:
-        out = Path(scratch) / "migrated"
-        loading = seconds(load_frameworks)
-        total = seconds(course, "migrate", args.reader, "--out", str(out))
-        layers, report = (
-            read_json(out / "config.json")["num_hidden_layers"],
-            Report.from_json(read_json(out / "parity.json")),
-        )
-        print(f"Converting and proving {layers} layers: {total:.1f} s (target: under {TARGET_SECONDS} s)")
-        print(
-            f"That is {total / loading:.1f} times the {loading:.1f} s of only loading the two frameworks.\n{report!r}"
-        )
-        if not args.questions:
+        if args.only != "bert":
+            migrate("ResNet-50", f"{__file__}:resnet50", Path(scratch) / "resnet")
+        if args.only == "resnet":
             return
-        answers = []
-        for name, reader in (("Paddle", args.reader), ("MindSpore", str(out))):
-            file = str(Path(scratch) / f"{name}.json")
-            options = (
-                "--limit",
-                str(args.questions),
-                "--reader",
-                reader,
-                "--predictions",
-                file,
-                "--engine",
-                name.lower(),
-            )
-            print(f"{name} answers in {seconds(course, 'evaluate', args.data, *options):.1f} s", flush=True)
-            answers.append(read_json(file))
-        differing = [key for key, text in answers[0].items() if answers[1][key] != text]
-        print(f"The same answer to {len(answers[0]) - len(differing)} of {len(answers[0])} questions of {args.data}")
-        if differing:
-            raise SystemExit(f"They differ on {', '.join(differing)}")
+        migrate("bert-base, as the shipped reader", str(weights.shipped_reader_folder()), Path(scratch) / "bert")
+        seconds = harness.measure(answering, str(Path(scratch) / "bert"), args.rounds)
+        if args.questions:
+            compare_answers(Path(scratch) / "bert", args.questions)
+    print(f"A batch of {SHAPE[0]} × {SHAPE[1]}:", ", ".join(f"{name} {time:.2f} s" for name, time in seconds.items()))
+    print(f"Generated against hand-written: {seconds['generated'] / seconds['hand-written']:.2f} (target: at most 1.1)")
+    print(f"Hand-written against Paddle: {seconds['hand-written'] / seconds['Paddle']:.2f} (target: at most 1.3)")
 
 
 if __name__ == "__main__":

@@ -98,7 +98,7 @@ def _tune() -> None:
     if platform.libc_ver()[0] == "glibc":
         _keep_freed_memory()
     for message in HARMLESS_WARNINGS:
-        warnings.filterwarnings("ignore", message=f".*{message}")
+        warnings.filterwarnings("ignore", message=f"(?s).*{message}")  # some begin with a line break
 
 
 def device() -> str:

@@ -40,7 +40,7 @@ class Tokenizer:
     """BERT's tokenizer. It lower-cases, since the Chinese vocabulary has no capital letters."""
 
     def __init__(self, vocabulary: Sequence[str], lower_case: bool = True) -> None:
-        self.vocabulary = vocabulary
+        self.vocabulary, self.lower_case = vocabulary, lower_case
         ids = {token: index for index, token in enumerate(vocabulary)}
         special = ("[PAD]", "[UNK]", "[CLS]", "[SEP]")
         if missing := [token for token in special if token not in ids]:

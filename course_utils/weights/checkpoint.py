@@ -6,7 +6,6 @@ import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
@@ -163,9 +162,6 @@ class SavedModel:
     labels: dict[str, str] = field(default_factory=dict)  # for "classification", by class number
     is_migrated: bool = False
     refusal: str = ""  # why there is no task. The encoder can still be trained with a new head
-    # Of a PaddleNLP or Hugging Face folder, its configuration as it is stored and its weight files.
-    settings: dict[str, Any] | None = None
-    files: tuple[Path, ...] = ()
 
     def known_task(self) -> str:
         """The task, or an error if nothing says what the model computes."""

@@ -49,6 +49,9 @@ HUGGING_FACE_NAMES = (
     ("output.LayerNorm", "norm2"),
     ("embeddings.LayerNorm", "embeddings.layer_norm"),
     ("qa_outputs", "classifier"),
+    ("predictions.transform.dense", "predictions.transform"),
+    ("predictions.transform.LayerNorm", "predictions.layer_norm"),
+    ("predictions.bias", "predictions.decoder_bias"),
     # bert-base-chinese keeps TensorFlow's names, which PaddleNLP's own converter skips with a warning.
     (".gamma", ".weight"),
     (".beta", ".bias"),
@@ -57,9 +60,8 @@ HUGGING_FACE_NAMES = (
 
 def open_pretrained(folder: Path, files: list[Path]) -> SavedModel:
     """The model whose weights are in `files`, as PaddleNLP would load it."""
-    published = _published_settings(folder, files[0])
-    settings = _settings(folder, published)
-    declared = _flattened(settings)
+    published = published_settings(folder, files[0])
+    declared = flattened(read_settings(folder, published))
     stored = read_weights(files)
     config = _config(folder, declared, stored)
     if config.model_type == "ernie" and not _is_hugging_face(stored):  # PaddleNLP's ERNIE ignores these settings
@@ -80,7 +82,7 @@ def open_pretrained(folder: Path, files: list[Path]) -> SavedModel:
     if task == "qa":  # trained outside the course, so it expects plain token types and sliding windows
         reading = Reading(min(512, config.max_position_embeddings), packed=False, match_types=False)
     labels = (declared.get("id2label") or {}) if task == "classification" else {}
-    return SavedModel(checkpoint, task, reading, labels, refusal=refusal, settings=settings, files=tuple(files))
+    return SavedModel(checkpoint, task, reading, labels, refusal=refusal)
 
 
 def write_pretrained(checkpoint: Checkpoint, folder: Path) -> None:
@@ -153,12 +155,12 @@ def in_paddle_layout(stored: Arrays) -> Arrays:
     for name, array in stored.items():
         for theirs, ours in HUGGING_FACE_NAMES:
             name = name.replace(theirs, ours)
-        is_linear = array.ndim == 2 and "embeddings." not in name
+        is_linear = array.ndim == 2 and "embeddings." not in name and ".decoder." not in name  # that is tied to them
         arrays[name] = array.T if is_linear else array  # PyTorch keeps (out, in)
     return arrays
 
 
-def _published_settings(folder: Path, weights: Path) -> dict[str, Any] | None:
+def published_settings(folder: Path, weights: Path) -> dict[str, Any] | None:
     """The settings of a model in PaddleNLP's cache, which are not in the folder but in PaddleNLP's source."""
     paddlenlp = PathFinder.find_spec("paddlenlp")
     if paddlenlp is None or paddlenlp.origin is None:
@@ -181,7 +183,7 @@ def _table(source: Path, name_ending: str) -> dict[str, Any]:
     return ast.literal_eval(written[1]) if written else {}
 
 
-def _settings(folder: Path, published: dict[str, Any] | None) -> dict[str, Any]:
+def read_settings(folder: Path, published: dict[str, Any] | None) -> dict[str, Any]:
     """The folder's configuration, as it is stored."""
     for file in (folder / "config.json", folder / "model_config.json"):
         if file.is_file():
@@ -191,11 +193,11 @@ def _settings(folder: Path, published: dict[str, Any] | None) -> dict[str, Any]:
             return settings
     if published is None:
         reason = N_("{folder} has no config.json, so its model can't be known.")
-        raise CourseError(_with_way_out(reason, folder=folder))
+        raise CourseError(with_way_out(reason, folder=folder))
     return published
 
 
-def _flattened(settings: dict[str, Any]) -> dict[str, Any]:
+def flattened(settings: dict[str, Any]) -> dict[str, Any]:
     """The settings that have a value, with the name of the model's class under "class"."""
     flat: dict[str, Any] = {}
     # Before 2.5, PaddleNLP nested the encoder's settings in those of the head.
@@ -209,7 +211,7 @@ def _flattened(settings: dict[str, Any]) -> dict[str, Any]:
     return flat
 
 
-def _family(folder: Path, declared: dict[str, Any], stored: Arrays) -> str:
+def family_of(folder: Path, declared: dict[str, Any], stored: Arrays) -> str:
     """BERT or ERNIE, going by `model_type`, or else by the class or the weights' names."""
     family = declared.get("model_type")
     if not family and (stock := re.fullmatch(r"(Bert|Ernie)(Model|For[A-Z]\w+)", declared["class"])):
@@ -226,14 +228,19 @@ def _family(folder: Path, declared: dict[str, Any], stored: Arrays) -> str:
         )
     if family not in FAMILIES:
         reason = N_("{folder} holds a {kind!r} model. Only BERT and ERNIE are supported.")
-        raise CourseError(_with_way_out(reason, folder=folder, kind=family or declared["class"]))
+        raise CourseError(with_way_out(reason, folder=folder, kind=family or declared["class"]))
     return str(family)
 
 
-def _config(folder: Path, declared: dict[str, Any], stored: Arrays) -> Config:
-    family = _family(folder, declared, stored)
+def check_supported(folder: Path, declared: dict[str, Any]) -> None:
+    """Refuse the settings of a BERT that its weights would fit, but that change what it computes."""
     if declared.get("position_embedding_type", "absolute") != "absolute" or declared.get("fuse"):
         raise CourseError("{folder} uses relative positions or fused layers, which are not supported.", folder=folder)
+
+
+def _config(folder: Path, declared: dict[str, Any], stored: Arrays) -> Config:
+    family = family_of(folder, declared, stored)
+    check_supported(folder, declared)
     # For what config.json leaves out: PaddleNLP's default rates, and the sizes that the embeddings have.
     values: dict[str, Any] = {"hidden_dropout_prob": 0.1, "attention_probs_dropout_prob": 0.1}
     for name, array in stored.items():
@@ -266,11 +273,11 @@ def _task(folder: Path, class_name: str, config: Config, arrays: Arrays) -> tupl
         reason, names = N_("{folder} names no class, so nothing says how these weights are used: {names}."), extra
     else:
         return task, ""
-    return None, _with_way_out(reason, folder=folder, class_name=class_name, names=names)
+    return None, with_way_out(reason, folder=folder, class_name=class_name, names=names)
 
 
-def _part_left_out(folder: Path, task: str, vocabulary: Sequence[str]) -> str:
-    """Why the weights and the vocabulary may not be the whole model, if the folder holds more of it."""
+def adapter_left_out(folder: Path) -> str:
+    """Why the weights are not the whole model, if an adapter lies beside them."""
     for name in ADAPTER_FILES:
         if (folder / name).is_file():
             return _(
@@ -278,6 +285,11 @@ def _part_left_out(folder: Path, task: str, vocabulary: Sequence[str]) -> str:
                 "Merge it into the model, and save that in a new folder with `save_pretrained`.",
                 file=folder / name,
             )
+    return ""
+
+
+def _part_left_out(folder: Path, task: str, vocabulary: Sequence[str]) -> str:
+    """Why the weights and the vocabulary may not be the whole model, if the folder holds more of it."""
     added = folder / "added_tokens.json"
     if task == "qa" and added.is_file() and not set(read_json(added)) <= set(vocabulary):
         return _(
@@ -285,21 +297,26 @@ def _part_left_out(folder: Path, task: str, vocabulary: Sequence[str]) -> str:
             "To go on without these tokens, move the file to another folder.",
             file=added,
         )
-    return ""
+    return adapter_left_out(folder)
 
 
-def _with_way_out(reason: str, **details: object) -> str:
+def with_way_out(reason: str, **details: object) -> str:
+    """`reason`, translated, and what to do about it."""
     way_out = _(
-        "If the model is a stock BERT or ERNIE class, save it again with its own `save_pretrained`. "
-        "Any other class has to be ported: write it as a Cell, then use `migrate.copy_weights` and "
-        "`migrate.compare` (docs/migration.md)."
+        "If the model is of a stock class, save it again with its own `save_pretrained`. To migrate any other, write a "
+        "function that returns it with example inputs, and run `course migrate FILE.py:FUNCTION` (docs/migration.md)."
     )
     return f"{_(reason, **details)} {way_out}"
 
 
+def vocabulary_file(folder: Path) -> Path | None:
+    """vocab.txt, or a file such as ernie_3.0_medium_zh_vocab.txt."""
+    return _only_one(folder, "vocab.txt") or _only_one(folder, "*vocab.txt")
+
+
 def _vocabulary(folder: Path) -> tuple[tuple[str, ...], bool]:
     """The tokens, and whether text is lower-cased for them."""
-    file = _only_one(folder, "vocab.txt") or _only_one(folder, "*vocab.txt")  # ernie_3.0_medium_zh_vocab.txt
+    file = vocabulary_file(folder)
     options = folder / "tokenizer_config.json"
     # Not splitlines(): the vocabulary has U+2028 as a token.
     words = tuple(read_text(file).removesuffix("\n").split("\n")) if file else ()

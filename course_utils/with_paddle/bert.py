@@ -2,54 +2,22 @@
 
 from __future__ import annotations
 
-import copy
 from dataclasses import asdict
 from typing import Any
 
 import numpy as np
 import paddle
 from paddlenlp import transformers
-from paddlenlp.utils.log import logger
 
 from course_utils.errors import CourseError
 from course_utils.qa import LogitsFunction, Reader, Reading, Tokenizer
-from course_utils.weights import Arrays, Checkpoint, Config, SavedModel, plain_name
+from course_utils.weights import Arrays, Checkpoint, Config, plain_name
 from course_utils.weights.checkpoint import CLASS_ENDINGS
-from course_utils.weights.pretrained import in_paddle_layout, read_weights
-
-# Settings that only add to what a model returns, or wrap it.
-PLAIN_OUTPUTS = {"return_dict": False, "output_hidden_states": False, "output_attentions": False, "use_cache": False}
 
 
 def class_for(config: Config, task: str) -> Any:
     """PaddleNLP's class for a family and a task."""
     return getattr(transformers, config.model_type.capitalize() + CLASS_ENDINGS[task])
-
-
-def load_as_saved(saved: SavedModel) -> paddle.nn.Layer:
-    """A folder's model as Paddle runs it, in float32 and eval mode: what a migration has to match.
-
-    PaddleNLP itself makes sense of the stored settings and places the weights. They are handed to it as arrays,
-    because its own way to read the file would run any code in it.
-    """
-    task = saved.known_task()
-    if saved.settings is None:  # a reader from `course train`, which always runs like this
-        return build_model(saved.checkpoint, task)
-    stock_class = class_for(saved.checkpoint.config, task)
-    stored = in_paddle_layout(read_weights(saved.files))
-    state = {name: np.ascontiguousarray(array) for name, array in stored.items()}
-    logger.disable()  # it would warn of unused and missing weights, which `open_model` and the proof deal with
-    try:
-        config = stock_class.config_class.from_dict(copy.deepcopy(saved.settings), **PLAIN_OUTPUTS)
-        model = stock_class.from_pretrained(None, config=config, state_dict=state, dtype="float32")
-        model.eval()
-        model(paddle.zeros([1, 1], "int64"))  # Paddle checks some settings only when it computes
-    except Exception as error:  # PaddleNLP has no family of errors
-        folder = saved.files[0].parent
-        raise CourseError("PaddleNLP can't run the model in {folder}: {error}", folder=folder, error=error) from error
-    finally:
-        logger.enable()
-    return model
 
 
 def build_model(checkpoint: Checkpoint, task: str = "qa", dropout: float | None = None) -> paddle.nn.Layer:

@@ -30,15 +30,22 @@ def source(tmp_path):
 
 @pytest.fixture
 def migrate(source, tmp_path, capsys):
-    """Run the command. It gives the migrated model, or the error once it is known that nothing was written."""
+    """Run the command, which must refuse and write nothing. It gives the error."""
 
     def migrate(*flags):
-        if main(["migrate", str(source), "--out", str(tmp_path / "out"), *flags]) == 0:
-            return weights.open_model(tmp_path / "out")
+        assert main(["migrate", str(source), "--out", str(tmp_path / "out"), *flags]) == 1
         assert not (tmp_path / "out").exists()
         return capsys.readouterr().err
 
     return migrate
+
+
+@pytest.fixture
+def load(kit, source):
+    """The model that the command would migrate, and its notes."""
+    from course_utils.migrate import stock
+
+    return lambda: stock.load_model(source, weights.folders.weight_files(source))
 
 
 def edit_config(folder, without=(), **changes):
@@ -51,11 +58,16 @@ def assert_same_weights(checkpoint, model):
     np.testing.assert_equal(checkpoint.arrays, expected)
 
 
-def test_a_backup_beside_the_weights_is_left_alone(kit, make, source, migrate):
+def assert_same_model(loaded, model):
+    assert type(loaded) is type(model) and not loaded.training
+    np.testing.assert_equal(*({n: v.numpy() for n, v in side.state_dict().items()} for side in (loaded, model)))
+
+
+def test_a_backup_beside_the_weights_is_left_alone(kit, make, source, load):
     model = make()
     model.save_pretrained(str(source))
     kit.paddle.save(make().state_dict(), str(source / "model_state_epoch1.pdparams"))
-    assert_same_weights(migrate().checkpoint, model)
+    assert_same_model(load()[0], model)
     assert_same_weights(weights.Base.at(source).load(), model)
 
 
@@ -100,12 +112,12 @@ def test_a_layer_with_its_own_head_is_refused_but_its_encoder_can_be_trained(
     layer["ernie"].config.save_pretrained(str(source))
     edit_config(source, architectures=named)
     kit.paddle.save(layer.state_dict(), str(source / "model_state.pdparams"))
-    assert "`migrate.copy_weights` and `migrate.compare`" in migrate(*flags)
+    assert "`course migrate FILE.py:FUNCTION`" in migrate(*flags)
     assert BIAS in weights.Base.at(source).load().arrays
 
 
 @pytest.mark.parametrize("config", ["config.json", None])
-def test_a_folder_of_the_download_cache_is_taken(kit, make, source, migrate, config):
+def test_a_folder_of_the_download_cache_is_taken(kit, make, source, load, config):
     from paddlenlp.transformers import ErnieConfig
 
     # As in the real download: a prefix, one layer too many, a pre-training head and no pooler.
@@ -118,7 +130,10 @@ def test_a_folder_of_the_download_cache_is_taken(kit, make, source, migrate, con
     if config:
         write_json(source / config, settings)
 
-    saved = migrate()
+    loaded, notes = load()
+    assert type(loaded).__name__ == "ErnieModel" and "has no pooler" in notes[0].text()
+    np.testing.assert_array_equal(loaded.state_dict()[BIAS].numpy(), state[f"ernie.{BIAS}"].numpy())
+    saved = weights.open_model(source)
     assert (saved.task, saved.checkpoint.vocabulary) == ("bare", ("[PAD]", "字"))
     config = saved.checkpoint.config
     assert (config.model_type, config.num_hidden_layers) == ("ernie", settings["num_hidden_layers"])
@@ -137,23 +152,18 @@ def test_without_a_model_type_the_class_or_the_weights_tell_the_family(kit, make
         weights.open_model(source)
 
 
-def test_the_nested_configuration_of_paddlenlp_2_4_is_taken(make, source, migrate):
+def test_the_nested_configuration_of_paddlenlp_2_4_is_taken(make, source, load):
     model = make(num_labels=3)
     model.save_pretrained(str(source))
     (source / "config.json").unlink()
     encoder = {**SIZES, "hidden_dropout_prob": 0.2, "init_class": "ErnieModel"}
     head = {"num_classes": 3, "dropout": 0.3, "init_class": "ErnieForSequenceClassification"}
     write_json(source / "model_config.json", {"init_args": [encoder], **head})
-    checkpoint = migrate().checkpoint
+    loaded, checkpoint = load()[0], weights.load_checkpoint(source)
+    assert_same_model(loaded, model)
+    assert loaded.dropout.p == 0.3
     assert_same_weights(checkpoint, model)
     assert (checkpoint.config.hidden_dropout_prob, checkpoint.config.classifier_dropout) == (0.2, 0.3)
-
-
-def test_a_setting_that_the_course_misreads_fails_the_proof(make, source, migrate, monkeypatch):
-    make("BertModel", layer_norm_eps=0.001).save_pretrained(str(source))
-    flattened = weights.pretrained._flattened
-    monkeypatch.setattr(weights.pretrained, "_flattened", lambda stored: {**flattened(stored), "layer_norm_eps": None})
-    assert "0.001 in Paddle" in migrate()
 
 
 def test_a_model_that_paddle_cannot_run_is_refused(make, source, migrate):
@@ -161,27 +171,45 @@ def test_a_model_that_paddle_cannot_run_is_refused(make, source, migrate):
     assert "PaddleNLP can't run" in migrate()
 
 
-def test_weights_that_paddlenlp_would_not_place_fail_the_proof(kit, make, source, migrate):
+def test_weights_that_paddlenlp_would_not_place_are_refused(kit, make, source, migrate):
     make("BertForSequenceClassification").save_pretrained(str(source))
     kit.paddle.save(make().state_dict(), str(source / "model_state.pdparams"))  # "ernie.", under a BERT's class
-    error = migrate()
-    assert "The models differ" in error or "PaddleNLP can't run" in error
+    assert "FILE.py:FUNCTION" in migrate()
 
 
-def test_settings_that_only_add_outputs_are_no_obstacle(make, source, migrate):
+def test_settings_that_only_add_outputs_are_no_obstacle(kit, make, source, load):
     make("BertModel", use_cache=True, return_dict=True, output_hidden_states=True).save_pretrained(str(source))
-    assert migrate().task == "bare"
+    assert len(load()[0](kit.paddle.ones([1, 4], "int64"))) == 2
 
 
-@pytest.mark.parametrize(("classifier", "expected"), [(0.4, 0.4), (0.0, 0.0), (None, 0.2)])
-def test_each_dropout_rate_reaches_the_cell(make, source, migrate, classifier, expected):
-    from course_utils.with_mindspore import build_model
+@pytest.mark.parametrize("architecture", ["BertForMaskedLM", "GPTForCausalLM", "ElectraForMaskedLM"])
+def test_a_tied_weight_that_is_saved_once_is_not_missing(make, source, load, architecture):
+    model = make(architecture)
+    model.save_pretrained(str(source), safe_serialization=True)
+    assert_same_model(load()[0], model)
 
-    rates = {"hidden_dropout_prob": 0.2, "attention_probs_dropout_prob": 0.3, "classifier_dropout": classifier}
-    make(**rates).save_pretrained(str(source))
-    saved = migrate()
-    cell = build_model(saved.checkpoint, saved.task)
-    layer = cell.ernie.encoder.layers[0]
-    assert (cell.ernie.embeddings.dropout.p, layer.dropout1.p, layer.dropout2.p) == (0.2, 0.2, 0.2)
-    assert (layer.self_attn.dropout.p, cell.dropout.p) == (0.3, expected)
-    assert build_model(saved.checkpoint, saved.task, dropout=0.0).dropout.p == 0
+
+@pytest.mark.parametrize(("head", "used"), [("TokenClassification", False), ("SequenceClassification", True)])
+def test_a_missing_weight_is_refused_unless_no_output_uses_it(kit, make, source, load, migrate, head, used):
+    model = make(f"BertFor{head}")
+    model.save_pretrained(str(source))
+    state = {name: value for name, value in model.state_dict().items() if "pooler" not in name}
+    kit.paddle.save(state, str(source / "model_state.pdparams"))
+    assert "bert.pooler.dense.weight" in (migrate() if used else load()[1][0].text())
+
+
+def test_a_download_of_another_family_is_known_by_its_folder(kit, make, tmp_path, monkeypatch):
+    from paddlenlp.transformers import ElectraModel
+
+    from course_utils.migrate import stock
+
+    monkeypatch.setitem(ElectraModel.pretrained_init_configuration, "electra-small", SIZES)
+    model, file = make("ElectraModel"), tmp_path / "electra-small" / "electra-small.pdparams"
+    kit.paddle.save(model.state_dict(), str(file))
+    assert_same_model(stock.load_model(file.parent, [file])[0], model)
+
+
+def test_an_adapter_beside_the_weights_is_refused(make, source, migrate):
+    make("RobertaModel").save_pretrained(str(source))
+    write_json(source / "lora_config.json", {"r": 8})
+    assert "lora_config.json describes an adapter" in migrate()
