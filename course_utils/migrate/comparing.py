@@ -2,37 +2,49 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 from typing import Any
+from unittest.mock import patch
 
 import numpy as np
 
 from course_utils.messages import _
 from course_utils.migrate import causes, dropout
 from course_utils.migrate.gradients import Training, compare_gradients
+from course_utils.migrate.kinds import kind_of
 from course_utils.migrate.large_values import compare_large_values
 from course_utils.migrate.layers import Faults, Setup, compare_forward, run_paddle
 from course_utils.migrate.modes import in_mode, keeping_statistics
 from course_utils.migrate.pairing import Pair, pair_layers
 from course_utils.migrate.steps import compare_steps
 from course_utils.migrate.tracing import Inputs, hooked, tensors_in
-from course_utils.weights.parity import TOLERANCE, WHOLE, Check, Report, worst
+from course_utils.weights.parity import EVAL_MODE, TOLERANCE, TRAIN_MODE, WHOLE, Check, Report, worst
 
 
 def _agree(checks: list[Check]) -> bool:
     return all(check.ok for check in checks)
 
 
+def _set_own_mode(pair: Pair, training: bool) -> None:
+    """Leave the layers inside a block as they are."""
+    pair.layer.training = training
+    if pair.layer.sublayers():
+        pair.cell.add_flags(training=training)
+    else:
+        pair.cell.set_train(training)
+
+
 def _check_random_cells(setup: Setup, pairs: list[Pair]) -> list[Check]:
     """Of a layer that draws its own random numbers, all that can be asked is that train mode changes its cell too."""
-    changed = set()
+    pair_of, changed = {id(pair.cell): pair for pair in pairs}, set()
 
     def try_both_modes(cell: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> None:
         results = []
         for mode in (True, False):
-            cell.training = mode
+            _set_own_mode(pair_of[id(cell)], mode)
             results.append([tensor.asnumpy() for tensor in tensors_in(cell.construct(*args, **kwargs))])
         if not all(map(np.array_equal, *results)):
             changed.add(id(cell))
@@ -42,7 +54,7 @@ def _check_random_cells(setup: Setup, pairs: list[Pair]) -> list[Check]:
     held = _("It draws random numbers of its own, so it was compared in eval mode only.")
     missing = _("In train mode Paddle draws random numbers here, but the cell gives the same as in eval mode.")
     results = [(pair.path or WHOLE, id(pair.cell) in changed) for pair in pairs]
-    return [Check("train mode", name, ok, cause=held if ok else missing) for name, ok in results]
+    return [Check(TRAIN_MODE, name, ok, cause=held if ok else missing) for name, ok in results]
 
 
 @contextmanager
@@ -55,8 +67,7 @@ def _both_in(setup: Setup, training: bool) -> Iterator[list[Pair]]:
             run_paddle(setup)
         random_pairs = [pair for pair in setup.pairs if any(pair.layer is layer for layer in random_layers)]
         for pair in random_pairs:
-            pair.layer.training = False
-            pair.cell.add_flags(training=False)
+            _set_own_mode(pair, False)
         yield random_pairs
 
 
@@ -77,13 +88,13 @@ def _summary(stage: str, checks: list[Check]) -> list[Check]:
 
 def _in_eval_mode(setup: Setup) -> list[Check]:
     with _both_in(setup, False):
-        return _summary("eval mode", compare_forward(setup, {})[0])
+        return _summary(EVAL_MODE, compare_forward(setup, {})[0])
 
 
 def _in_train_mode(setup: Setup, training: Training | None) -> list[Check]:
     with _both_in(setup, True) as random_pairs:
         forward, in_step = compare_forward(setup, {})
-        checks = _summary("train mode", forward)
+        checks = _summary(TRAIN_MODE, forward)
         if random_pairs and _agree(checks):
             checks += _check_random_cells(setup, random_pairs)
         if training and _agree(checks):
@@ -94,6 +105,12 @@ def _in_train_mode(setup: Setup, training: Training | None) -> list[Check]:
             finally:
                 setup.model.clear_gradients(set_to_zero=False)
     return checks
+
+
+def _fast_convolutions(pairs: list[Pair]) -> Any:
+    """With AVX-512, MindSpore's convolutions are 100 times slower. It reads this setting at its first operation."""
+    has_any = any(kind_of(pair.layer) in ("Conv", "ConvTranspose") for pair in pairs)
+    return patch.dict(os.environ, {"ONEDNN_MAX_CPU_ISA": "AVX2", **os.environ} if has_any else {})
 
 
 def compare(
@@ -116,7 +133,7 @@ def compare(
     faults = {pair: causes.faults(pair) for pair in pairs}
     # A layer that one side lacks upsets what follows it, so it is reported first.
     checks = [Check("layer", WHOLE, False, cause=fault) for fault in faults.pop(pairs[0])]
-    with dropout.keeping_everything(pairs, pairing.get("ignore", ())) as logs:
+    with _fast_convolutions(pairs), dropout.keeping_everything(pairs, pairing.get("ignore", ())) as logs:
         setup = Setup(pairs, Inputs.of(inputs), tolerance, logs)
         checks += _as_given(setup, faults)
         if _agree(checks) and (model.training or cell.training):

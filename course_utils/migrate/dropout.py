@@ -16,9 +16,9 @@ from unittest.mock import patch
 import paddle
 from mindspore import ops
 
-from course_utils.messages import _
+from course_utils.messages import _, paragraph
 from course_utils.migrate.pairing import Pair
-from course_utils.migrate.settings import ADVICE
+from course_utils.migrate.settings import describe
 from course_utils.migrate.tracing import hooked
 from course_utils.migrate.trees import Tree
 from course_utils.weights.parity import WHOLE, Check
@@ -182,14 +182,8 @@ def _mismatch(drop: Drop, other: Drop | None) -> str:
             theirs=drop.draws,
             ours=other.draws,
         )
-    advice = _(ADVICE["dropout"]) if math.isclose(drop.rate + other.rate, 1) else ""
-    return _(
-        "The dropout rate is {theirs:g} in Paddle and {ours:g} in MindSpore's {path}. {advice}",
-        theirs=drop.rate,
-        ours=other.rate,
-        path=other.path or WHOLE,
-        advice=advice,
-    ).strip()
+    where = _("The cell applies it in {path}.", path=other.path or WHOLE)
+    return paragraph([*describe({"dropout": (drop.rate, other.rate)}), where])
 
 
 def unmatched(theirs: list[Drop], ours: list[Drop]) -> list[Check]:

@@ -12,7 +12,7 @@ import numpy as np
 import paddle
 
 from course_utils.errors import CourseError
-from course_utils.messages import _
+from course_utils.messages import _, paragraph
 from course_utils.migrate.guide import Guide
 from course_utils.migrate.layers import CRASHES, Setup, first_line
 from course_utils.migrate.modes import restoring
@@ -116,7 +116,7 @@ def _check_loss(expected: Any, actual: Any, tolerance: float) -> Check:
     theirs, ours = to_numpy(expected).ravel(), to_numpy(actual).ravel()
     check = measure("loss", "loss", theirs, ours, tolerance)
     cause = _("It is {theirs:.6g} in Paddle and {ours:.6g} in MindSpore.", theirs=theirs[0], ours=ours[0])
-    return check if check.ok else replace(check, cause=f"{cause} {check.cause}".strip())
+    return check if check.ok else replace(check, cause=paragraph([cause, check.cause]))
 
 
 def _check_gradients(weights: list[Weight], cell_gradients: dict[int, Any], tolerance: float) -> list[Check]:
@@ -137,10 +137,10 @@ def _check_gradients(weights: list[Weight], cell_gradients: dict[int, Any], tole
 
 def _check_freezing(pairs: list[Pair]) -> Iterator[Check]:
     for weight in (weight for pair in pairs for weight in pair.weights):
-        if weight.source.stop_gradient and _learns(weight.target):
-            yield Check("gradient", weight.name, False, cause=_("It is frozen in {side} only.", side="Paddle"))
-        elif weight.source.grad is not None and not _learns(weight.target):
-            yield Check("gradient", weight.name, False, cause=_("It is frozen in {side} only.", side="MindSpore"))
+        frozen, learns = weight.source.stop_gradient, _learns(weight.target)
+        if frozen == learns and (frozen or weight.source.grad is not None):  # an unused weight may as well be frozen
+            side = "Paddle" if frozen else "MindSpore"
+            yield Check("gradient", weight.name, False, cause=_("It is frozen in {side} only.", side=side))
 
 
 def _compare_once(setup: Setup, in_step: list[Pair], training: Training) -> list[Check]:

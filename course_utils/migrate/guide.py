@@ -16,7 +16,7 @@ from typing import Any
 import mindspore as ms
 import numpy as np
 
-from course_utils.messages import _
+from course_utils.messages import _, paragraph
 from course_utils.migrate import causes
 from course_utils.migrate.arrays import Match, check_values, match
 from course_utils.migrate.kinds import RECURRENT, is_built_in, kind_of
@@ -138,7 +138,7 @@ class Guide:
 
     def _cause(self, call: Call, at_input: bool, found: Match) -> str:
         cause = causes.from_values(call, at_input, self.agreed, found.expected, found.actual, self.tolerance)
-        other_mode = " ".join(describe(modes(self.root.layer, self.root.cell)))
+        other_mode = paragraph(describe(modes(self.root.layer, self.root.cell)))
         return cause or other_mode or _("Compare forward with construct here.")
 
     def _blame_caller(self, pair: Pair, call: Call, found: Match) -> None:
@@ -157,7 +157,7 @@ class Guide:
                 reasons.append(_("The cell gets its input with the axes in another order than Paddle's layer."))
             if not reasons:
                 reasons.append(self._cause(call, False, next(found for found in matches if found.check is check)))
-            check = replace(check, cause=" ".join([*reasons, check.cause]).strip())
+            check = replace(check, cause=paragraph([*reasons, check.cause]))
         self.checks.append((pair, replace(check, name=pair.path or WHOLE)))
 
 

@@ -8,13 +8,13 @@ from typing import Any
 import numpy as np
 
 from course_utils.errors import CourseError
-from course_utils.messages import _
+from course_utils.messages import _, paragraph
 from course_utils.migrate.guide import ends_elsewhere
 from course_utils.migrate.kinds import RECURRENT, kind_of
 from course_utils.migrate.layers import Setup, check_layers, run_paddle
 from course_utils.migrate.pairing import Pair
 from course_utils.migrate.tracing import TENSORS, hooked, to_numpy
-from course_utils.weights.parity import WHOLE, Check, largest
+from course_utils.weights.parity import LARGE_VALUES, Check, largest, worst
 
 PEAK = 12.0  # well past the corners of ReLU6, hardswish and their like
 LOOSER = 1000  # this looks for another function, not for rounding, which a sharp softmax magnifies
@@ -55,8 +55,8 @@ def compare_large_values(setup: Setup, pairs: list[Pair]) -> list[Check]:
             return []
         checks = check_layers(replace(setup, tolerance=LOOSER * setup.tolerance), pairs, calls, {})
 
-    # For the same reason, an overflow proves nothing.
-    failures = [check for check in checks if not check.ok and check.difference not in (None, np.inf)]
+    measured = [check for check in checks if check.difference not in (None, np.inf)]  # an overflow proves nothing
     note = _("It shows only on larger values than these inputs give.")
-    failures = [replace(check, stage="large values", cause=f"{check.cause} {note}") for check in failures]
-    return failures or [Check("large values", WHOLE, True)]
+    failures = [replace(check, cause=paragraph([check.cause, note])) for check in measured if not check.ok]
+    closest = [worst(measured)] if measured else []
+    return [replace(check, stage=LARGE_VALUES) for check in failures or closest]

@@ -10,7 +10,7 @@ from typing import Any
 import paddle
 
 from course_utils.errors import CourseError
-from course_utils.messages import N_, _
+from course_utils.messages import N_, _, paragraph
 from course_utils.migrate import dropout, rounding
 from course_utils.migrate.arrays import check_values
 from course_utils.migrate.guide import Guide
@@ -82,11 +82,11 @@ def check_layers(setup: Setup, pairs: list[Pair], calls: Calls, faults: Faults) 
         if pair and (found := untold.pop(pair, None)):
             # A known fault explains the numbers better than a guess does. A shape or a crash is still worth telling.
             rest = check.cause if check.difference is None else ""
-            check = replace(check, ok=False, cause=" ".join([*found, rest]).strip())
+            check = replace(check, ok=False, cause=paragraph([*found, rest]))
         checks.append(check)
     for pair, found in untold.items():  # layers that did not run, or could not be compared
         if found or (kind_of(pair.layer) and pair.path):
-            cause = " ".join(found) or _("Only its weights and settings were compared.")
+            cause = paragraph(found) or _("Only its weights and settings were compared.")
             checks.append(Check("layer", pair.path or WHOLE, not found, cause=cause))
     return checks
 

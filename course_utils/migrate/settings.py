@@ -48,7 +48,8 @@ def describe(settings: Settings) -> list[str]:
     for key, (theirs, ours) in settings.items():
         if theirs != ours:
             setting = _(SETTING_NAMES[key]) if key in SETTING_NAMES else key
-            advice = _(ADVICE.get(key, ""))
+            is_other_rate = key == "dropout" and round(theirs + ours, 6) != 1  # the advice is for a flipped one
+            advice = "" if is_other_rate else _(ADVICE.get(key, ""))
             message = N_("The {setting} is {theirs} in Paddle and {ours} in MindSpore. {advice}")
             sentences.append(_(message, setting=setting, theirs=theirs, ours=ours, advice=advice).strip())
     return sentences

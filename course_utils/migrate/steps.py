@@ -69,7 +69,7 @@ def _step_cause(optimizers: Optimizers, weight: Weight, step: int, ratio: float)
         if any(parameter is weight.target for parameter in spared):
             return _(
                 "MindSpore's weight_decay skips parameters named gamma or beta, and Paddle's does not. "
-                'Pass them as a group: [{"params": parameters, "weight_decay": ...}].'
+                "Pass all the parameters as one group, with its own weight_decay."
             )
     if isinstance(ours, ms.nn.Adam) and abs(ratio - 1) < 0.01:
         return _("nn.Adam adds epsilon before the bias correction; experimental.optim.AdamW(weight_decay=0) matches.")

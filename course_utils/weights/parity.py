@@ -16,8 +16,9 @@ TOLERANCE = 1e-5  # for one layer in float32, as a share of its largest value
 PILED_UP = 10  # how much more is allowed where the rounding of many layers adds up
 SMALLEST_SCALE = 0.1  # small outputs often come from large terms that cancel
 # These are stored in English, and translated where they are shown.
+LARGE_VALUES, TRAIN_MODE, EVAL_MODE = N_("large values"), N_("train mode"), N_("eval mode")
 STAGES = (
-    *(N_("layer"), N_("output"), N_("large values"), N_("train mode"), N_("eval mode")),
+    *(N_("layer"), N_("output"), LARGE_VALUES, TRAIN_MODE, EVAL_MODE),
     *(N_("loss"), N_("gradient"), N_("step"), "mindir"),
 )
 LEARNING_RATE = N_("learning rate")
@@ -108,7 +109,7 @@ class Report:
     def verdict(self) -> str:
         """One line: the same, or where they first differ and why."""
         if self.passed:
-            most = max((check.difference or 0 for check in self.checks), default=0)
+            most = max((check.difference or 0 for check in self.checks if check.stage != LARGE_VALUES), default=0)
             return _(
                 "The models agree in all {count} checks. The largest difference is {most:.1e}.",
                 count=len(self.checks),

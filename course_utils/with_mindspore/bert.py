@@ -10,14 +10,17 @@ import mindspore as ms
 import numpy as np
 from mindspore import Tensor, nn, ops
 
+from course_utils import runtime
 from course_utils.errors import CourseError
 from course_utils.messages import N_
 from course_utils.qa import LogitsFunction, Reader, Reading, Tokenizer
 from course_utils.weights import Arrays, Checkpoint, Config
 from course_utils.weights.checkpoint import from_mindspore_name
+from course_utils.with_mindspore.fast_ops import add_mask, gelu, swap_middle_axes
 
 MASKED = -1e4  # PaddleNLP's value; -1e9 would overflow float16
 ON_WINDOWS = sys.platform == "win32"
+ON_CPU = runtime.device() == "CPU"  # where inference takes the ways of `fast_ops`
 
 
 def softmax(scores: Tensor) -> Tensor:
@@ -56,6 +59,13 @@ def thresholded_relu(x: Tensor) -> Tensor:
 class Tanh(nn.Tanh):
     def construct(self, x: Tensor) -> Tensor:
         return tanh(x)
+
+
+class GELU(nn.Cell):
+    """The exact form."""
+
+    def construct(self, x: Tensor) -> Tensor:
+        return gelu(x) if ON_CPU and not self.training else ops.gelu(x)
 
 
 # PaddleNLP looks `hidden_act` up in paddle.nn.functional. `ops` has most of that under the same names and defaults.
@@ -134,14 +144,18 @@ class Attention(nn.Cell):
         self.dropout = nn.Dropout(p=config.attention_probs_dropout_prob)
         self.scores, self.mix = ops.BatchMatMul(transpose_b=True), ops.BatchMatMul()
 
+    def swap(self, x: Tensor) -> Tensor:
+        """(batch, width, heads, head size) to (batch, heads, width, head size), or back."""
+        return swap_middle_axes(x) if ON_CPU and not self.training else x.permute(0, 2, 1, 3)
+
     def split(self, x: Tensor) -> Tensor:
         """(batch, width, hidden) to (batch, heads, width, head size)."""
-        return x.reshape(x.shape[0], x.shape[1], self.heads, self.head_size).permute(0, 2, 1, 3)
+        return self.swap(x.reshape(x.shape[0], x.shape[1], self.heads, self.head_size))
 
     def construct(self, query: Tensor, key: Tensor, value: Tensor, mask: Tensor) -> Tensor:
         scores = self.scores(self.split(self.q_proj(query) * self.head_size**-0.5), self.split(self.k_proj(key)))
-        mixed = self.mix(self.dropout(softmax(scores + mask)), self.split(self.v_proj(value)))
-        return self.out_proj(mixed.permute(0, 2, 1, 3).reshape(query.shape))
+        mixed = self.mix(self.dropout(softmax(add_mask(scores, mask))), self.split(self.v_proj(value)))
+        return self.out_proj(self.swap(mixed).reshape(query.shape))
 
 
 class EncoderLayer(nn.Cell):
@@ -151,7 +165,8 @@ class EncoderLayer(nn.Cell):
         super().__init__()
         self.self_attn = Attention(config)
         self.linear1 = _dense(config.hidden_size, config.intermediate_size)
-        self.activation = ACTIVATIONS[config.hidden_act]
+        activation = ACTIVATIONS[config.hidden_act]
+        self.activation = GELU() if activation is ops.gelu else activation
         self.linear2 = _dense(config.intermediate_size, config.hidden_size)
         self.norm1, self.norm2 = _layer_norm(config), _layer_norm(config)
         self.dropout1 = nn.Dropout(p=config.hidden_dropout_prob)

@@ -213,6 +213,15 @@ def test_a_unit_that_rounds_to_the_other_side_of_zero_does_not_fail_the_gradient
     assert model.parameters()[0].numpy().tolist() == [[1], [-1]]
 
 
+def test_a_resnet18_passes_on_a_batch_so_small_that_batchnorm_magnifies_its_rounding(kit):
+    from .resnets import ResNet
+
+    model, cell = kit.paddle.vision.models.resnet18(num_classes=3).eval(), ResNet((2, 2, 2, 2), False, 3)
+    kit.migrate.copy_weights(model, cell)
+    images, training = kit.rng.normal(size=(2, 3, 16, 16)), replace(kit.training(LABELS[:2]), **sgd(kit), steps=1)
+    assert_proven(kit.migrate.compare(model, cell, images, training))
+
+
 def test_the_old_batchnorm_with_its_activation_outside(kit):
     model = kit.pnn.Sequential(kit.pnn.BatchNorm(3, act="relu"))
     images = kit.rng.normal(size=(4, 3, 2, 2))

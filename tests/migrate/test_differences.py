@@ -100,6 +100,33 @@ def test_pooling_stride(kit):
     assert [output.shape[2:] for output in outputs] == [(2, 3), (3, 5)]
 
 
+def test_pooling_padding(kit):
+    layer, x = kit.pnn.MaxPool2D(3, 2, 1), X[None, None]
+    assert not np.array_equal(*run(kit, layer, kit.nn.MaxPool2d(3, 2, "same"), x))
+    assert np.array_equal(*run(kit, layer, kit.nn.MaxPool2d(3, 2, "pad", 1), x))
+
+
+def test_average_pooling(kit):
+    layer, ones = kit.pnn.AvgPool2D(3, 1, 1), np.ones((1, 1, 3, 3), np.float32)
+    corners = [output[0, 0, 0, 0] for output in run(kit, layer, kit.nn.AvgPool2d(3, 1, "pad", 1), ones)]
+    assert corners == pytest.approx([1, 4 / 9])
+    assert np.allclose(*run(kit, layer, kit.nn.AvgPool2d(3, 1, "pad", 1, count_include_pad=False), ones))
+
+
+def test_downscale_in_infer(kit):
+    layer, cell = kit.pnn.Dropout(0.2, mode="downscale_in_infer"), kit.nn.Dropout(p=0.2)
+    ones = np.ones((9, 9), np.float32)
+    assert [output.max() for output in run(kit, layer, cell.set_train(), ones)] == pytest.approx([1, 1.25])
+    assert [output.max() for output in run(kit, layer.eval(), cell.set_train(False), ones)] == pytest.approx([0.8, 1])
+
+
+def test_attention_weights(kit):
+    layer, cell = kit.pnn.MultiHeadAttention(6, 2), kit.nn.MultiheadAttention(6, 2, batch_first=True)
+    assert kit.ported(layer, cell, (X[None],) * 3, inference_only=True).stage("layer")[-1].ok
+    stacked = np.concatenate([linear.weight.numpy().T for linear in (layer.q_proj, layer.k_proj, layer.v_proj)])
+    assert np.array_equal(cell.in_proj_weight.asnumpy(), stacked)
+
+
 def test_batchnorm_statistics(kit):
     layer, cell, x = kit.pnn.BatchNorm2D(1, momentum=0.9), kit.nn.BatchNorm2d(1, momentum=0.9).set_train(), X + 5
     run(kit, layer, cell, x[None, None])
@@ -183,6 +210,16 @@ def test_adam_epsilon(kit):
     )
     small = 1 / (1 + 1000**0.5)
     assert [first_step(kit, make, 1e-8) for make in makers] == pytest.approx([0.5, small, small, 0.5], rel=1e-2)
+
+
+def test_momentum_decay(kit):
+    layer = kit.pnn.LayerNorm(1)
+    (layer.weight * 0).backward()
+    kit.paddle.optimizer.Momentum(1.0, parameters=[layer.weight], weight_decay=0.1).step()
+    plain, grouped = (kit.nn.LayerNorm((1,)).gamma for _ in range(2))
+    kit.nn.Momentum([plain], 1.0, 0.9, weight_decay=0.1)((kit.ms.ops.zeros(1),))
+    kit.nn.Momentum([{"params": [grouped], "weight_decay": 0.1}], 1.0, 0.9)((kit.ms.ops.zeros(1),))
+    assert [float(weight) for weight in (layer.weight, plain, grouped)] == pytest.approx([0.9, 1, 0.9])
 
 
 def test_export_path(kit, tmp_path):
