@@ -159,6 +159,11 @@ EXERCISES = [
                 "type(x)(x.asnumpy() + self.relu(self.dense(x)).asnumpy())",
             ),
             Mistake(N_("`ReLU` is missing."), "self.relu(self.dense(x))", "self.dense(x)"),
+            Mistake(
+                N_("`nn.ReLU` is a class. Make the layer with `nn.ReLU()`, and then call that layer on the tensor."),
+                "self.relu(self.dense(x))",
+                "nn.ReLU(self.dense(x))",
+            ),
         ],
     ),
     Exercise(

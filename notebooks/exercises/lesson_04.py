@@ -317,10 +317,10 @@ EXERCISES = [
         id="restore",
         title=N_("a load that can't fail quietly"),
         prompt=N_(
-            "`saved` is a dictionary from `ms.load_checkpoint`. Since it was saved, the network's attribute "
-            "`old` has been renamed `new`, as when `layers` became `stack`. Load the values into `network`. "
-            "Raise `ValueError` if any parameter gets no value. Values that the network has no use for are "
-            "fine."
+            "`saved` is a dictionary from `ms.load_checkpoint`. Since it was saved, the network's attribute `old` has"
+            " been renamed `new`, as when `layers` became `stack`. Load the values into `network`. Raise `ValueError`"
+            " if any parameter gets no value. Values that the network has no use for are fine. (This follows the "
+            "optional section on loading.)"
         ),
         stub="""
             import mindspore as ms

@@ -102,9 +102,10 @@ EXERCISES = [
         id="train_steps",
         title=N_("a training loop"),
         prompt=N_(
-            "`batches` is a list of `(inputs, labels)` tensors, and `model(inputs)` gives scores. Take one "
-            "training step on each batch, with cross-entropy and `paddle.optimizer.SGD` at the learning rate "
-            "`rate`. Return the list of the steps' losses, as Python numbers (`loss.item()`)."
+            "`batches` is a list of `(inputs, labels)` tensors, and `model(inputs)` gives scores. Take one training "
+            "step on each batch, with cross-entropy and `paddle.optimizer.SGD` at the learning rate `rate`; it takes "
+            "its arguments as `Adam` does in the lesson. Return the list of the steps' losses, as Python numbers "
+            "(`loss.item()`)."
         ),
         stub="""
             import paddle

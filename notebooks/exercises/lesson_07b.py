@@ -139,10 +139,10 @@ EXERCISES = [
         id="answer_loss",
         title=N_("find the bug"),
         prompt=N_(
-            "`decode(written)` gives the scores of the next character at each step, with the shape (batch, steps,"
-            " characters). `answer` has the shape (batch, steps); 0 is padding, and 1 is `[START]`. This should "
-            "return the masked loss under teacher forcing. In training it falls to zero at once, yet the model "
-            "writes nonsense. Mend it."
+            "`decode(written)` gives the scores of the next character at each step, with the shape (batch, steps, "
+            "characters). `answer` has the shape (batch, steps); 0 is padding, and 1 is `[START]`. This should return"
+            " the masked loss under teacher forcing. In training it falls to zero at once, yet the model writes "
+            "nonsense. Mend it. (`ignore_index=0` leaves the padding out of the loss, and is not the bug.)"
         ),
         stub=Mistake(
             N_("Compare the decoder's input at one step with the character that it must predict there."),

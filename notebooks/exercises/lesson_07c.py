@@ -3,13 +3,17 @@
 from course_utils.exercises import Exercise, Mistake, Question, right, wrong
 from course_utils.messages import N_
 
-ON_TENSORS = """
-    import paddle
+
+def on_tensors(*names):
+    """A `call` that makes tensors of its arguments. A failed check shows them under these names."""
+    tensors = ", ".join(f'paddle.to_tensor({name}, "float32")' for name in names)
+    return f"""
+        import paddle
 
 
-    def call(answer, *arrays):
-        return answer(*[paddle.to_tensor(array, "float32") for array in arrays])
-"""
+        def call(answer, {", ".join(names)}):
+            return answer({tensors})
+    """
 
 
 def queries_and_keys(rng, size):
@@ -71,7 +75,7 @@ EXERCISES = [
         explanation=N_("One matrix product gives every score. The softmax runs along the last axis, over the keys."),
         hint=N_("There are three steps: multiply by the transposed keys, divide by √d, and take a softmax."),
         frameworks=("paddle",),
-        call=ON_TENSORS,
+        call=on_tensors("query", "key"),
         inputs=queries_and_keys,
         edge_cases=[([[[1.0, 1.0]]], [[[1.0, 0.0], [1.0, 1.0], [1.0, -1.0]]]), ([[[90.0]]], [[[9.0], [8.0]]])],
         mistakes=[
@@ -108,7 +112,7 @@ EXERCISES = [
         explanation=N_("The entries above the diagonal are the later tokens. They get −10,000 before the softmax."),
         hint=N_("Build a matrix with 1 above the diagonal, multiply it by −10,000, and add it before the softmax."),
         frameworks=("paddle",),
-        call=ON_TENSORS,
+        call=on_tensors("scores"),
         inputs=square_scores,
         edge_cases=[([[[0.0, 5.0, 1.0], [1.0, 2.0, 3.0], [0.0, 0.0, 0.0]]],), ([[[2.0]]],)],
         mistakes=[
@@ -131,6 +135,7 @@ EXERCISES = [
         prompt=N_(
             "`x` has the shape `(batch, heads, tokens, d)`. This should return `(batch, tokens, heads * d)`, with "
             "each token's heads side by side, head 0 first. The shape is right, but the tokens are mixed up. Mend it."
+            " (This follows the optional section on the heads in code.)"
         ),
         stub=Mistake(
             N_("`reshape` never changes the order of the numbers. Which two axes must swap first?"),
@@ -145,7 +150,7 @@ EXERCISES = [
         explanation=N_("`reshape` can only join neighbouring axes, so `heads` must first move next to `d`."),
         hint=N_("Transpose to `(batch, tokens, heads, d)`, and then reshape."),
         frameworks=("paddle",),
-        call=ON_TENSORS,
+        call=on_tensors("x"),
         inputs=vectors_in_heads,
         edge_cases=[([[[[1.0, 2.0], [3.0, 4.0]], [[5.0, 6.0], [7.0, 8.0]]]],)],
         mistakes=[

@@ -1,7 +1,7 @@
 """Lesson 08: BERT's input, attention, sorted batches, modes, freezing and counting mistakes."""
 
 from course_utils.exercises import Exercise, Mistake, Question, right, wrong
-from course_utils.messages import N_
+from course_utils.messages import N_, _
 
 
 def true_and_predicted(rng, size):
@@ -251,8 +251,9 @@ EXERCISES = [
                 names = {id(parameter): name for name, parameter in model.named_parameters()}
                 returned = sorted(names[id(parameter)] for parameter in freeze_lower_layers(model, count))
                 frozen = [name for name, parameter in model.named_parameters() if parameter.stop_gradient]
-                return {"frozen": frozen, "returned": returned}
+                return frozen, returned
         """,
+        judge_by=lambda result, *arguments: {_("frozen parameters"): result[0], _("returned parameters"): result[1]},
         inputs=lambda rng, size: (size, int(rng.integers(0, size + 1))),
         sizes=(1, 2, 3, 4),
         edge_cases=[(3, 1), (2, 0), (2, 2)],

@@ -1,7 +1,7 @@
 """Lesson 11: from a Paddle reader's batches to MindRecord rows."""
 
 from course_utils.exercises import Exercise, Mistake, Question, right, wrong
-from course_utils.messages import N_
+from course_utils.messages import N_, _
 
 
 def padded_batch(rng, size):
@@ -43,7 +43,11 @@ def file_and_order(result, texts):
     stored, returned = ([{name: ids.tolist() for name, ids in row.items()} for row in rows] for rows in result[:2])
     if len(texts) < 20:
         returned.sort(key=lambda row: row["record_id"])
-    return {"file": result[0], "dataset_gives_these_rows": returned == stored, "under_1_MB": result[2] < 2**20}
+    return {
+        _("rows in the file"): result[0],
+        _("the dataset gives these rows"): returned == stored,
+        _("the file is under 1 MB"): result[2] < 2**20,
+    }
 
 
 def text_cases():
@@ -152,8 +156,9 @@ EXERCISES = [
                     chunk[:] = [row for row in chunk if row >= 0]
                     chunks.append(list(chunk))
 
-                return {"lost": write_in_chunks(iter(rows), size, write), "written": chunks}
+                return write_in_chunks(iter(rows), size, write), chunks
         """,
+        judge_by=lambda result, *arguments: {_("rows reported lost"): result[0], _("chunks written"): result[1]},
         inputs=lambda rng, size: (rng.integers(-3, 9, 2 * size).tolist(), int(rng.integers(1, 5))),
         edge_cases=[([1, -1, 2], 2), ([], 3), ([-1, -1, 5, -1], 2)],
         hint=N_("The loss is the length of each chunk before `write`, minus its length afterwards."),

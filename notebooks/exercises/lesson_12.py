@@ -1,7 +1,7 @@
 """Lesson 12: weights, comparisons and the defaults that differ."""
 
 from course_utils.exercises import Exercise, Mistake, Question, right, wrong
-from course_utils.messages import N_
+from course_utils.messages import N_, _
 
 
 def paddle_layer(rng, size):
@@ -134,8 +134,9 @@ EXERCISES = [
         id="first_mismatch",
         title=N_("find the first layer that differs"),
         prompt=N_(
-            "`reference` and `port` map each path to its output, in the order in which the layers ran. Return the "
-            "first path where any number differs by more than `tolerance`, or None. A NaN counts as a difference."
+            "`reference` and `port` are dicts that map each path to its output, in the order in which the layers ran."
+            " Return the first path where any number differs by more than `tolerance`, or None. A NaN counts as a "
+            "difference."
         ),
         stub="""
             import numpy as np
@@ -280,19 +281,21 @@ EXERCISES = [
                 cell = port_adapter(layer)
                 output = cell.set_train(False)(ms.Tensor(ids, ms.int64)).numpy()
                 in_training = cell.set_train(True)(ms.Tensor(np.ones((100, 50), np.int64))).numpy()
-                return {
-                    "output": output,
-                    "share_dropped": round(float(np.mean(in_training == 0)), 1),
-                    "trainable_numbers": sum(parameter.size for parameter in cell.trainable_params()),
-                }
+                dropped = round(float(np.mean(in_training == 0)), 1)
+                return output, dropped, sum(parameter.size for parameter in cell.trainable_params())
         """,
+        judge_by=lambda result, *arguments: {
+            _("output in evaluation mode"): result[0],
+            _("share dropped in training"): result[1],
+            _("trainable numbers"): result[2],
+        },
         inputs=adapter_weights,
         edge_cases=adapter_cases,
         sizes=(1, 3, 6),
         tolerance=5e-5,
         hint=N_(
-            "Go down the lesson's side-by-side picture: each of its five rows is needed here. Look at the two "
-            "lists that `load_param_into_net` returns."
+            "Go down the lesson's side-by-side picture: each of its five rows is needed here. Wrap each array in "
+            "`ms.Parameter`, and look at the two lists that `load_param_into_net` returns."
         ),
         mistakes=[
             Mistake(N_("A square weight must be transposed too, although its shape already fits."), ".T.copy()", ""),
@@ -305,10 +308,10 @@ EXERCISES = [
         id="attention_shares",
         title=N_("a softmax that is safe on Windows"),
         prompt=N_(
-            "`scores` is a MindSpore tensor of shape (queries, keys), and `keep` a boolean one of shape (keys,) "
-            "that is False for padding. Return the attention weights. Add -10,000 to the scores of padding, "
-            "and see that no score reaches the softmax more than 50 below the largest of its row. The check "
-            "compares logarithms, so it can tell exp(-50) from 0."
+            "`scores` is a MindSpore tensor of shape (queries, keys), and `keep` a boolean one of shape (keys,) that "
+            "is False for padding. Return the attention weights. Add -10,000 to the scores of padding, and see that "
+            "no score reaches the softmax more than 50 below the largest of its row. The check compares logarithms, "
+            "so it can tell exp(-50) from 0. (This follows the optional section on NaN.)"
         ),
         stub="""
             from mindspore import ops
@@ -378,7 +381,8 @@ QUESTIONS = [
     Question(
         id="parts_pass",
         prompt=N_(
-            "Tested alone, attention differs from Paddle's, but its four linear layers pass. What do you suspect?"
+            "Tested alone, attention differs from Paddle's, but its four linear layers pass. What do you suspect? "
+            "(This follows the optional hunt for bugs.)"
         ),
         options=[
             wrong(N_("A weight that was not transposed."), N_("Then that linear layer would fail by itself.")),

@@ -1,7 +1,7 @@
 """Lesson 13: clipping, AdamW and the loss cell."""
 
 from course_utils.exercises import Exercise, Mistake, Question, right, wrong
-from course_utils.messages import N_
+from course_utils.messages import N_, _
 
 
 def some_gradients(rng, size):
@@ -289,8 +289,9 @@ EXERCISES = [
                 step, callback = Replay(), StopAtGap(expected, tolerance)
                 dataset = GeneratorDataset([(np.array(loss, np.float32),) for loss in losses], ["loss"], shuffle=False)
                 Model(step).train(1, dataset, callbacks=[callback])
-                return {"step": callback.step, "steps_run": step.steps_run}
+                return callback.step, step.steps_run
         """,
+        judge_by=lambda result, *arguments: {"self.step": result[0], _("steps that ran"): result[1]},
         inputs=two_curves,
         edge_cases=[([3.0, second, 1.0], [3.0, 2.0, 1.0], 0.01) for second in (2.0, 2.5, 1.5, float("nan"))],
         sizes=(2, 4, 6),
