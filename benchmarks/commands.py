@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import shutil
 import subprocess
 import sys
 import tempfile
@@ -11,7 +12,8 @@ from pathlib import Path
 
 from harness import run
 
-from course_utils import data
+from course_utils import data, weights
+from course_utils.engine.cache import entry_of
 
 
 def timed(name: str, *arguments: str) -> None:
@@ -33,9 +35,12 @@ def main() -> None:
         timed("solution", "solution", "09")
         timed("setup, with nothing missing", "setup")
         timed("doctor", "doctor")
-        for size in (1_000, 1_000_000):
-            file = Path(scratch, "text.txt")
-            file.write_text(book[:size], encoding="utf-8")
+        file = Path(scratch, "text.txt")
+        file.write_text(book[:1_000], encoding="utf-8")
+        shutil.rmtree(entry_of(weights.shipped_reader_folder()), ignore_errors=True)
+        timed("ask, for the first time", "ask", str(file), examples[0].question)
+        for size in (1_000, 1_000_000, 5_000_000):
+            file.write_text((book * 5)[:size], encoding="utf-8")
             timed(f"ask, {size:,} characters", "ask", str(file), examples[0].question)
         for count in ("8", "80"):
             timed(f"evaluate, {count} questions", "evaluate", "cmrc2018:trial", "--limit", count)

@@ -40,6 +40,9 @@ def register(commands: Any) -> None:
         parser.add_argument(flag, type=positive, metavar="N", help=meaning)
     parser.add_argument("--lora-rank", type=int, metavar="N", help=_("0 tunes every weight"))
     parser.add_argument("--rate", type=float, help=_("the peak learning rate"))
+    parser.add_argument(
+        "--brevity", type=float, metavar="X", help=_("how much short answers are preferred: 0 not at all, 1 as shipped")
+    )
     parser.add_argument("--seed", type=int, default=0, help=_("decides the order of the data and the new weights"))
     parser.add_argument(
         "--framework",
@@ -69,6 +72,8 @@ def chosen_training(args: argparse.Namespace, questions: int) -> tuple[Recipe, B
             recipe = replace(recipe, **{name: getattr(args, name)})
     if args.window:
         recipe = replace(recipe, reading=replace(recipe.reading, length=args.window))
+    if args.brevity is not None:
+        recipe = replace(recipe, reading=replace(recipe.reading, brevity=args.brevity))
     return recipe, start
 
 

@@ -16,7 +16,7 @@ from itertools import accumulate
 from pathlib import Path
 from typing import Any
 
-from course_utils.data.plain import NOTHING, plain_text
+from course_utils.data.plain import CHAPTER, NOTHING, plain_text
 from course_utils.errors import CourseError, explain
 from course_utils.files import PathLike, check_input, read_text
 from course_utils.messages import N_, _
@@ -82,22 +82,26 @@ def _without_margins(pages: list[str]) -> list[str]:
     """Page numbers and running heads would stand in the middle of a sentence that goes over the page."""
     lines = [[line.strip() for line in page.split("\n") if line.strip()] for page in pages]
 
-    def pattern(line: str, number: int) -> str:
-        return line.replace(str(number), "#", 1)
+    def shapes(line: str, number: int) -> set[str]:
+        """As it is, and with the page's number blanked. A sentence or a chapter's heading is never in the margin."""
+        if "。" in line or CHAPTER.match(line):
+            return set()
+        return {line, re.sub(rf"(?<![\d/]){number}(?=\s*(?:$|[/页]|of ))", "#", line, count=1)}
 
-    edges = Counter(
-        shape
+    edges = [{shape for line in page[:2] + page[-2:] for shape in shapes(line, n)} for n, page in enumerate(lines, 1)]
+    repeats = Counter(shape for page in edges for shape in page)
+    running = {shape for shape, count in repeats.items() if count > max(1, len(pages) / 2)}
+
+    def is_margin(page: list[str], number: int, at: int) -> bool:
+        if at in (0, len(page) - 1) and PAGE_NUMBER.fullmatch(page[at]):
+            return True
+        is_edge = at >= len(page) - 2 or (at < 2 and number > 1)  # the first page's head may be the title
+        return is_edge and not running.isdisjoint(shapes(page[at], number))
+
+    return [
+        "".join(f"{line}\n" for at, line in enumerate(page) if not is_margin(page, number, at))
         for number, page in enumerate(lines, 1)
-        for shape in {shape for line in page[:1] + page[-1:] for shape in (line, pattern(line, number))}
-    )
-    for number, page in enumerate(lines, 1):
-        for edge in (0, -1):
-            if page:
-                repeats = max(edges[page[edge]], edges[pattern(page[edge], number)])
-                is_running = number > 1 or edge == -1  # the first page's head may be the title
-                if PAGE_NUMBER.fullmatch(page[edge]) or (is_running and repeats >= max(3, len(pages) / 2)):
-                    del page[edge]
-    return ["".join(f"{line}\n" for line in page) for page in lines]
+    ]
 
 
 def _read_pdf(file: Path) -> Document:

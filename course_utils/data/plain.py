@@ -8,6 +8,7 @@ from __future__ import annotations
 import re
 import string
 import unicodedata
+from collections.abc import Iterator
 from functools import cache
 
 import numpy as np
@@ -17,9 +18,10 @@ LINE = re.compile(r"[^\n]+")
 CHAPTER = re.compile(r"第[\d一二三四五六七八九十百零]+(?P<unit>[编篇部章节節])")
 BULLET = re.compile(r"[-*+]\s|[•·●○■◆▪①-⑳]|[(（]?[\d一二三四五六七八九十]{1,3}(?:[)）、]|[.．](?!\d))")
 BLOCK_START = re.compile(rf"\u3000|\t|[#|>]|```|{CHAPTER.pattern}\s|第\w{{1,6}}条\s|{BULLET.pattern}")
-FINISHED = re.compile(r"[。！？!?：:；;.…][”’」』）)\"]*\s*$")
+FINISHED = re.compile(r"[。！？!?：:；;.…][”’」』）)\"]{0,3}$")
 PUNCTUATION = re.compile(r"[。！？!?，；;：:]|[,.](?!\d)")
 NARROWEST, WIDEST = 20, 200  # columns at which a text may be wrapped; a Chinese character takes two
+NEARLY_FULL, UNWRAPPED = 0.85, (np.inf, np.inf)
 # Unicode gives these radicals no equivalent, though fonts draw them with the glyph of a common character.
 RADICALS = (
     "⺠民⻁虎⻄西⻅见⻆角⻉贝⻋车⻓长⻔门⻘青⻙韦⻚页⻛风⻜飞⻝食⻢马⻣骨⻤鬼⻥鱼⻦鸟⻧卤⻨麦⻩黄⻬齐⻮齿⻰龙⻳龟⼾户"
@@ -45,30 +47,38 @@ def _columns(line: str) -> int:
     return 2 * len(line) - len(line.encode("ascii", "ignore"))
 
 
-def _wrap_width(text: str) -> float:
-    """The width of a full line; infinite unless most lines of that width stop in the middle of a sentence."""
-    widths = np.fromiter((_columns(line[0].rstrip()) for line in LINE.finditer(text)), int)
-    if len(widths) < 3 or 10 * len(re.findall(r"[。！？]|[.!?]\s", text)) < len(widths):  # a list, and no prose
-        return np.inf
-    width = float(np.percentile(widths, 85, method="higher"))
+def _fullness(line: str, full: tuple[float, float]) -> float:
+    """1 for a full line. Some programs wrap by columns, and others by characters."""
+    return max(_columns(line) / full[0], min(len(line) / full[1], 1))
+
+
+def _full_line(text: str) -> tuple[float, float]:
+    """Its columns and characters; infinite unless most lines of that size stop in the middle of a sentence."""
+
+    def lines() -> Iterator[str]:
+        return (line[0].rstrip() for line in LINE.finditer(text))
+
+    columns, characters = (np.fromiter(map(size, lines()), int) for size in (_columns, len))
+    if len(columns) < 3 or 10 * len(re.findall(r"[。！？]|[.!?]\s", text)) < len(columns):  # a list, and no prose
+        return UNWRAPPED
+    width, length = np.percentile([columns, characters], 85, axis=1, method="higher").tolist()
     if not NARROWEST <= width <= WIDEST:
-        return np.inf
-    finished = np.fromiter((bool(FINISHED.search(line[0][-8:])) for line in LINE.finditer(text)), bool)
-    unfinished = ~finished[widths >= 0.85 * width]
-    return width if unfinished.sum() >= 2 and unfinished.mean() >= 0.5 else np.inf
+        return UNWRAPPED
+    unfinished = [not FINISHED.search(line) for line in lines() if _fullness(line, (width, length)) >= NEARLY_FULL]
+    return (width, length) if sum(unfinished) >= max(2, len(unfinished) / 2) else UNWRAPPED
 
 
-def _runs_on(line: str, following: str, wrap_width: float) -> bool:
+def _runs_on(line: str, following: str, full: tuple[float, float]) -> bool:
     """Whether a line ends only because it was full."""
-    width = _columns(line)
-    if not NARROWEST <= width <= WIDEST or not following.strip():
+    width, fullness = _columns(line), _fullness(line, full)
+    if not 0 < width <= WIDEST or not following.strip():
         return False
-    if BLOCK_START.match(following.lstrip(" ")) or line.lstrip().startswith(("#", "|")) or "\t" in line.strip():
+    if line.lstrip().startswith(("#", "|")) or "\t" in line.strip() or BLOCK_START.match(following.lstrip(" ")):
         return False
-    if FINISHED.search(line):
-        return width >= wrap_width - 2 and bool(PUNCTUATION.search(following))
+    if FINISHED.search(line):  # a short line with no punctuation would be a heading
+        return fullness >= 0.97 and (bool(PUNCTUATION.search(following)) or _fullness(following, full) >= NEARLY_FULL)
     in_a_sentence = re.search("[，。]", line) and re.search("[，。]", following) and width >= 1.5 * NARROWEST
-    return width >= 0.85 * wrap_width or bool(in_a_sentence and _columns(following) <= 1.2 * width)
+    return fullness >= NEARLY_FULL or bool(in_a_sentence and _columns(following) <= 1.2 * width)
 
 
 def plain_text(text: str) -> str:
@@ -76,11 +86,11 @@ def plain_text(text: str) -> str:
     text = usual_characters(text)
     if "\n" not in text:
         return text
-    wrap_width = _wrap_width(text)
+    full = _full_line(text)
 
     def ending(match: re.Match[str]) -> str:
         line, following = match[1].rstrip(), match[2]
-        if not _runs_on(line, following, wrap_width):
+        if not _runs_on(line, following, full):
             return match[0]
         between_words = line[-1].isascii() and following[0].isascii() and not re.match(r"[\d.]\d", line[-1] + following)
         return match[1].replace("\r", NOTHING) + (" " if between_words else NOTHING)

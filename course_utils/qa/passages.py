@@ -105,7 +105,9 @@ def _heading_level(previous: Line | None, line: Line, following: Line | None) ->
     in_a_list = (
         previous and not line.after_blank and _level(previous) is None and not SENTENCE_END.search(previous.text)
     )
-    return UNNUMBERED if not in_a_list and (not _is_bare(following) or BULLET.match(following.text)) else None
+    is_table = len(cells(following.text, 0, len(following.text))) >= 3
+    has_body = is_table or not _is_bare(following) or BULLET.match(following.text)
+    return UNNUMBERED if has_body and not in_a_list else None
 
 
 def _belongs_with(passage: Passage, previous: Line, line: Line) -> bool:

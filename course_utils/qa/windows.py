@@ -31,6 +31,8 @@ class Reading:
     def __post_init__(self) -> None:
         if min(self.length, self.stride, self.max_answer) < 1:
             raise CourseError("The window length, the stride and the longest answer must be at least 1.")
+        if not np.isfinite(self.brevity):
+            raise CourseError("Brevity must be a number, such as 0 or 1.")
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,3 +1,6 @@
+import re
+from dataclasses import asdict, replace
+
 import numpy as np
 import pytest
 
@@ -20,6 +23,19 @@ def test_going_on_from_a_reader_keeps_its_shape(tiny_model_folder, tmp_path):
 def test_training_goes_on_from_the_shipped_reader_and_repeats_a_small_file():
     assert chosen()[1].history == weights.open_reader().history
     assert [chosen(questions=count)[0].epochs for count in (3, 150, 400)] == [5, 3, 1]
+
+
+def test_the_model_cards_commands_give_the_shipped_readers_settings(tmp_path):
+    card = (weights.shipped_reader_folder() / "README.md").read_text(encoding="utf-8")
+    first, second = (flags.split() for flags in re.findall(r"course train cmrc2018:train (.*) --out", card))
+    shipped = weights.open_reader()
+    stage1, start = chosen(*first, questions=10_142)
+    replace(shipped, base=start, reading=stage1.reading).save(tmp_path)
+    stage2, _ = chosen(*second, "--from", str(tmp_path), questions=3_200)
+    assert stage2.reading == shipped.reading
+    for recipe, run in zip((stage1, stage2), shipped.history):
+        assert run["recipe"]["reading"].items() <= asdict(recipe.reading).items()
+        assert replace(recipe, reading=None) == qa.Recipe(**{**run["recipe"], "reading": None})
 
 
 def test_the_published_recipe_starts_afresh_and_is_left_as_published():

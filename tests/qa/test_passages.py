@@ -1,11 +1,13 @@
 """How a text is cut into passages, how one is chosen, and what the model is shown of it."""
 
+import re
+
 import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from course_utils import qa
+from course_utils import data, qa
 from course_utils.data import Document
 from course_utils.data.plain import plain_text
 from course_utils.qa import library
@@ -54,7 +56,7 @@ def excerpts(text):
         ("```\n# 注释\n```\n\n正文。", ["注释；", "正文。"]),
         ("|名|价|重|\n|-|-|-|\n|甲|5元||\n|乙|6元|2克|", ["名是甲，价是5元。", "名是乙，价是6元，重是2克。"]),
         ("名\t价\t重\n甲\t5元\t1克", ["名是甲，价是5元，重是1克。"]),
-        ("名 价 重\n甲 5元 1克", ["名是甲，价是5元，重是1克。"]),
+        ("目录\n名 价 重\n甲 5元 1克", ["目录：名是甲，价是5元，重是1克。"]),
     ],
 )
 def test_the_model_is_shown_one_subject_at_a_time_as_prose(text, expected):
@@ -72,6 +74,13 @@ def test_the_model_is_shown_one_subject_at_a_time_as_prose(text, expected):
 def test_a_line_is_joined_to_the_next_only_if_it_was_wrapped(lines, joined):
     text = "\n".join(lines)
     assert joined in Document(text).shown(0, len(text))
+
+
+@pytest.mark.parametrize("width", [15, 22, 40])
+def test_wrapping_at_any_width_leaves_nearly_no_line_end_inside_a_sentence(width):
+    passages = dict.fromkeys(example.context for example in data.load_examples("sample:dev"))
+    wrapped = "\n".join(text[at : at + width] for text in passages for at in range(0, len(text), width))
+    assert len(re.findall("[^。]\n", plain_text(wrapped))) <= 0.01 * wrapped.count("\n")
 
 
 @given(texts)
