@@ -12,7 +12,7 @@ from harness import run
 from course_utils import data, load_reader, qa
 from course_utils.data.sentences import sentence_spans
 
-MEASURES = ("one-text", "doubt", "float32", "windows", "brevity")
+MEASURES = ("one-text", "doubt", "float32", "filled", "windows", "brevity")
 
 
 def scores(examples: list[data.Example], answers: list[qa.Answer]) -> qa.Scores:
@@ -70,6 +70,8 @@ def main() -> None:
         same = np.mean([a.text == b.text for a, b in zip(own, exact)])
         print(f"in Paddle, float32: {scores(examples, exact)}; {same:.1%} of the answers are the same")
         print(f"the default engine's F1 differs by {np.mean(gaps):+.2f} ± {1.96 * np.std(gaps) / len(gaps) ** 0.5:.2f}")
+    if "filled" in args.measures:
+        print(f"with every window filled: {scores(examples, replace(reader, least_match=0).answer_all(examples))}")
     for measure, setting, values in (("windows", "length", (128, 192, 256, 448)), ("brevity", "brevity", (0, 0.5))):
         for value in values if measure in args.measures else ():
             other = replace(reader, reading=replace(reader.reading, **{setting: value}))
