@@ -15,7 +15,7 @@ from course_utils.files import replacing
 from course_utils.messages import N_, _
 from course_utils.study.card import Card, as_html, as_png
 from course_utils.study.markup import literal
-from course_utils.study.notebooks import notes_cells, read_notebook
+from course_utils.study.notebooks import added_cells, notes_cells, read_notebook
 from course_utils.study.plan import CHECKINS, Day
 from course_utils.study.progress import CellRun, Progress, read_progress, remember_name
 from course_utils.study.quoting import Quoter
@@ -30,6 +30,7 @@ class Section:
 
     blocks: list[str]
     has_notes: bool
+    left_out: int  # the text cells that the learner added away from the notes
     quoter: Quoter
     runs: list[CellRun]
 
@@ -58,9 +59,13 @@ def _section(standing: Standing, file: Path, workspace: Path, progress: Progress
     results = own_results(cells, progress)
     blocks = [f"## {standing.lesson} · {standing.title}"]
     blocks += [block for cell in results for block in quoter.outputs(cell)] + _score(standing)
-    if notes := [block for cell in notes_cells(cells) for block in quoter.note(cell)]:
+    noted = notes_cells(cells)
+    left_out = [
+        cell for cell in added_cells(cells) if cell.cell_type == "markdown" and cell.source and cell not in noted
+    ]
+    if notes := [block for cell in noted for block in quoter.note(cell)]:
         blocks += [_("### My notes"), *notes]
-    return Section(blocks, bool(notes), quoter, list(filter(None, map(progress.run_of, results))))
+    return Section(blocks, bool(notes), len(left_out), quoter, list(filter(None, map(progress.run_of, results))))
 
 
 def _title(chosen: Sequence[Standing], day: Day | None) -> str:
@@ -98,6 +103,9 @@ def _remarks(sections: Sequence[Section], workspace: Path) -> list[str]:
         else:
             message = N_("{file} had no notes when it was saved at {time}. Write some under “My notes”, and save.")
         remarks.append(_(message, file=file.relative_to(workspace).as_posix(), time=saved))
+        if section.left_out:
+            message = N_("Text cells that you added away from “My notes” are left out: {count}.")
+            remarks.append(_(message, count=section.left_out))
     if hidden := list(dict.fromkeys(text for section in sections for text in section.quoter.hidden)):
         remarks.append(_("Shown as “…”, since they may identify you or your computer: {texts}", texts=listed(hidden)))
     if lost := [address for section in sections for address in section.quoter.lost]:

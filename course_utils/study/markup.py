@@ -42,7 +42,9 @@ def closed(text: str) -> str:
 
 def literal(text: str) -> str:
     """One line of text, which Markdown will show as it is."""
-    return re.sub(r"([\\`*_\[\]$~])", r"\\\1", " ".join(text.split())).replace("&", "&amp;").replace("<", "&lt;")
+    escaped = re.sub(r"([\\`*_$~])", r"\\\1", " ".join(text.split())).replace("&", "&amp;").replace("<", "&lt;")
+    # A link is broken at its middle, since many editors take a backslash before a bracket for the start of a formula.
+    return re.sub(r"\](?=[(\[:])", "&#93;", escaped)
 
 
 def fenced(text: str, kind: str = "text") -> str:

@@ -14,8 +14,8 @@ from course_utils.messages import LANGUAGES, N_, translate
 RESULT_TAG, NOTES_TAG = "result", "notes"
 NOTES_HEADING = N_("### My notes")
 NOTES_INVITATION = N_("*Double-click here, and write what you learnt or what puzzled you. Your check-in quotes it.*")
-SHIPPED_ID = re.compile(r"cell-\d+|(prompt|answer)-\w+")  # JupyterLab gives a new cell a random id
-AFTER_NOTES = ("## Summary", "## 小结")  # some editors keep no ids
+SHIPPED_ID = re.compile(r"cell-\d+|notes|(prompt|answer)-\w+")  # JupyterLab gives a new cell a random id
+AFTER_NOTES = ("## Summary", "## 小结")  # where the notes end, if ids don't tell
 
 
 def parse_notebook(text: str) -> dict[str, Any]:
@@ -72,18 +72,25 @@ def tags(cell: Any) -> list[str]:
     return [str(tag) for tag in listed] if isinstance(listed, list) else []
 
 
+def added_cells(cells: list[Any]) -> list[Any]:
+    """The cells that did not come with the lesson. Where an editor has dropped our ids, none can be told."""
+    added = [cell for cell in cells if not SHIPPED_ID.fullmatch(cell.get("id", ""))]
+    return added if any(cell.get("id", "").startswith("cell-") for cell in cells) else []
+
+
 def notes_cells(cells: list[Any]) -> list[Any]:
-    """The notes cell, any other with its heading, and the cells that the learner has added below them."""
+    """The notes cell, any other with its heading, what the learner has added below them, and text at the very end."""
     headings = "|".join(translate(NOTES_HEADING, lang).lstrip("# ") for lang in LANGUAGES)
-    has_ids = any(SHIPPED_ID.fullmatch(cell.get("id", "")) for cell in cells)
+    added = {id(cell) for cell in added_cells(cells)}
+    last_of_ours = max((index for index, cell in enumerate(cells) if id(cell) not in added), default=0)
     found, within = [], False
-    for cell in cells:
-        has_heading = cell["cell_type"] == "markdown" and re.match(rf"\s*#+\s*({headings})", cell["source"], re.I)
-        if NOTES_TAG in tags(cell) or has_heading:
+    for index, cell in enumerate(cells):
+        is_text = cell["cell_type"] == "markdown"
+        if NOTES_TAG in tags(cell) or (is_text and re.match(rf"\s*#+\s*({headings})", cell["source"], re.I)):
             within = True
-        elif SHIPPED_ID.fullmatch(cell.get("id", "")) or (not has_ids and cell["source"].startswith(AFTER_NOTES)):
+        elif id(cell) not in added and (added or cell["source"].startswith(AFTER_NOTES)):
             within = False
-        if within:
+        if within or (is_text and index > last_of_ours):
             found.append(cell)
     return found
 

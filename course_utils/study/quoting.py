@@ -31,6 +31,15 @@ PICTURE = re.compile(
 )  # not a message
 
 
+def _without_references(text: str) -> str:
+    """`![a][b]` as `![a](address)`. A line `[b]: address` is how blogs advise embedding a picture."""
+    for line, label, address in re.findall(r"(?m)^(\[([^\]\n]+)\]: *(\S+) *)$", text):
+        use = re.compile(rf"(!\[[^\]]*\])\[{re.escape(label)}\]")
+        if use.search(text):
+            text = use.sub(r"\1(" + address.replace("\\", r"\\") + ")", text.replace(line, ""))
+    return text
+
+
 def _postable(content: bytes) -> tuple[bytes, str]:
     """A picture and its suffix. A photo loses its EXIF data, which tells where it was taken."""
     if re.match(rb"\s*(<\?xml[^>]*>\s*)?(<!DOCTYPE[^>]*>\s*)?(<!--.*?-->\s*)?<svg", content, re.S):  # not a message
@@ -129,9 +138,8 @@ class Quoter:
     def note(self, cell: Any) -> list[str]:
         """One cell of the notes, of any kind."""
         if cell.cell_type == "markdown":
-            text = markup.outside_code(
-                PICTURE, lambda found: self._picture(found, cell), without_our_words(cell.source)
-            )
+            text = _without_references(without_our_words(cell.source))
+            text = markup.outside_code(PICTURE, lambda found: self._picture(found, cell), text)
             return [markup.closed(self._public(text))] if text else []
         if not cell.source.strip() or "check_in(" in cell.source:
             return []

@@ -5,8 +5,11 @@ import io
 import numpy as np
 import pytest
 from bs4 import BeautifulSoup
+from hypothesis import given
+from hypothesis import strategies as st
 from PIL import Image
 
+from course_utils.study import markup
 from course_utils.study.card import Card, as_html, as_png, layout, lettering
 from course_utils.study.card.formulas import draw_formula
 from course_utils.study.card.page import parse
@@ -38,6 +41,11 @@ def ink(*blocks):
 def test_formulas_are_found_where_a_notebook_finds_them(markdown, formulas):
     tree = parse(markdown)
     assert [formula.text for formula in tree("math")] == formulas and "\ue000" not in tree.text
+
+
+@given(st.text("ab 中*_`[]():<>&$\\~|!#;", max_size=12))
+def test_a_table_shows_any_text_as_it_is(text):
+    assert parse(markup.table([["a"], [text]])).td.text == " ".join(text.split())
 
 
 def test_a_formula_is_set_and_not_spelt_out():

@@ -42,6 +42,8 @@ def finished(tmp_path_factory):
         v4.new_code_cell(RESULT, metadata={"tags": ["result"]}),
         v4.new_markdown_cell("## Exercises"),
     ]
+    for index, cell in enumerate(cells):
+        cell.id = f"cell-{index}"
     notebook = v4.new_notebook(cells=cells)
     fill_exercises(notebook, "00")
     notebook.cells[5].source = notebook.cells[5].source.replace(
@@ -174,20 +176,25 @@ def test_notes_arrive_whole_from_every_cell_with_their_pictures(workspace, capsy
         v4.new_code_cell("check_in(day=3)"),
         v4.new_markdown_cell("## Summary\n\nours", id="cell-21"),
         v4.new_markdown_cell("a scribble elsewhere"),
+        v4.new_markdown_cell("## Further reading", id="cell-22"),
+        v4.new_code_cell("scribble = 1"),
+        v4.new_markdown_cell(
+            f"最后 ![][图]\n\n[图]: data:image/png;base64,{base64.b64encode(picture('pink')).decode()}"
+        ),
     )
     assert main(["checkin", "00"]) == 0
     post, said = read(workspace, "day-03/post.md"), capsys.readouterr().out
     for line in [*notes.split("\n")[2:9], "## 心得", "`![](a.png)`", "open\n```\n", "print(6 * 7)", "```text\n42"]:
         assert line in post
-    assert not re.search("attachment|xiaoli|李小明|check_in|Summary|scribble", post)
-    assert "xiaoli@gpu07.lab.example.edu, 李小明" in said and "not saved by then" in said
+    assert not re.search("attachment|xiaoli|李小明|check_in|Summary|base64|scribble", post)
+    assert "xiaoli@gpu07.lab.example.edu, 李小明" in said and "not saved by then" in said and "left out: 1" in said
     folder = workspace / "checkins" / "day-03"
     files = [(folder / name).read_bytes() for name in re.findall(r"\((lesson-.+?)\)", post)[1:]]
-    assert files == [picture(colour) for colour in ("red", "lime", "blue")]
+    assert files == [picture(colour) for colour in ("red", "lime", "blue", "pink")]
     with Image.open(folder / "card.png") as card:
         colours = {colour for _count, colour in card.getcolors(10**6)}
     assert {(255, 0, 0), (0, 255, 0), (0, 0, 255)} <= colours
-    assert len(BeautifulSoup(read(workspace, "day-03/card.html"), "html.parser")("img")) == 4 + 2  # two are formulas
+    assert len(BeautifulSoup(read(workspace, "day-03/card.html"), "html.parser")("img")) == 5 + 2  # two are formulas
 
 
 def test_a_photo_loses_its_exif_data_and_what_is_no_picture_of_the_workspace_is_named(workspace, tmp_path, capsys):

@@ -110,7 +110,8 @@ def _draw(text: str, font: Font, style: Style) -> Piece:
         pen.line([(0, baseline - size // 3), (image.width, baseline - size // 3)], style.colour, 2)
     if style.italic and text.isascii():
         slanted = (image.width + size // 8, height)
-        image = image.transform(slanted, Image.Transform.AFFINE, (1, 0.18, -0.18 * baseline, 0, 1, 0), Image.BICUBIC)
+        shear = (1, 0.18, -0.18 * baseline, 0, 1, 0)
+        image = image.transform(slanted, Image.Transform.AFFINE, shear, Image.Resampling.BICUBIC)
     scale = style.size / size
     image = image.resize((max(round(image.width * scale), 1), round(height * scale)), Image.Resampling.LANCZOS)
     return Piece(image, round((height - baseline) * scale) - style.rise, text)

@@ -120,6 +120,10 @@
         wasEdited = () => text && !cell.isDisposed && text.getSource() !== before;
       });
 
+      notebook.NotebookActions.executionScheduled.connect((_, { cell }) => {
+        if (cell.model.sharedModel.getSource().includes("check_in(")) autosave();
+      });
+
       let pause;
       notebook.NotebookActions.executed.connect((_, { notebook: content, cell }) => {
         const place = { path: content.parent?.context?.path, cell: cell.model.id };
