@@ -100,3 +100,4 @@ def test_html_in_the_notes_is_shown_and_never_run():
     notes += '<a href="javascript:x()">链接</a><img src=x onerror=x()>'
     article = BeautifulSoup(as_html(card(notes)), "html.parser").article
     assert article.b.text == "粗" and "链接" in article.text and "x()" not in str(article) and "*{}" not in str(article)
+    assert '<a href="https://example.com/a">教程</a>' in as_html(card("[教程](https://example.com/a)"))

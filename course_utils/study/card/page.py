@@ -49,6 +49,8 @@ def _harmless(html: str) -> Any:
             node.replace_with("☑ " if node.has_attr("checked") else "☐ ")
         elif node.name not in TAGS:
             node.unwrap()
+        elif node.name == "a" and re.match("https?://", node.get("href", "")):
+            node.attrs = {"href": node["href"]}
         else:
             node.attrs = {name: node[name] for name in ATTRIBUTES.get(node.name, []) if node.has_attr(name)}
     return tree
