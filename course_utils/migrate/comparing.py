@@ -23,6 +23,8 @@ from course_utils.migrate.steps import compare_steps
 from course_utils.migrate.tracing import Inputs, hooked, tensors_in
 from course_utils.weights.parity import EVAL_MODE, TOLERANCE, TRAIN_MODE, WHOLE, Check, Report, worst
 
+DRAWS = 100  # a layer that drops a sample now and then may change nothing in one draw
+
 
 def _agree(checks: list[Check]) -> bool:
     return all(check.ok for check in checks)
@@ -42,12 +44,14 @@ def _check_random_cells(setup: Setup, pairs: list[Pair]) -> list[Check]:
     pair_of, changed = {id(pair.cell): pair for pair in pairs}, set()
 
     def try_both_modes(cell: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> None:
-        results = []
-        for mode in (True, False):
-            _set_own_mode(pair_of[id(cell)], mode)
-            results.append([tensor.asnumpy() for tensor in tensors_in(cell.construct(*args, **kwargs))])
-        if not all(map(np.array_equal, *results)):
+        def result() -> list[np.ndarray]:
+            return [tensor.asnumpy() for tensor in tensors_in(cell.construct(*args, **kwargs))]
+
+        usual = result()
+        _set_own_mode(pair_of[id(cell)], True)
+        if any(not all(map(np.array_equal, usual, result())) for _draw in range(DRAWS)):
             changed.add(id(cell))
+        _set_own_mode(pair_of[id(cell)], False)
 
     with hooked([pair.cell for pair in pairs], try_both_modes):
         setup.inputs.run(setup.cell)

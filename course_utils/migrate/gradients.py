@@ -85,7 +85,12 @@ def targets_of(weights: list[Weight]) -> list[Any]:
 def paddle_gradient(weight: Weight) -> np.ndarray:
     """From the latest `backward`, in the cell's layout."""
     gradient = weight.source.grad
-    return weight.laid_out(np.zeros(weight.source.shape, np.float32) if gradient is None else gradient.numpy())
+    if gradient is not None and not gradient.is_selected_rows():
+        return weight.laid_out(gradient.numpy())
+    dense = np.zeros(weight.source.shape, np.float32)
+    if gradient is not None:  # `Embedding(sparse=True)` gives one row for each id that it looked up
+        np.add.at(dense, gradient.rows(), gradient.numpy())
+    return weight.laid_out(dense)
 
 
 @contextmanager

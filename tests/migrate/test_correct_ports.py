@@ -187,6 +187,11 @@ def test_keywords_none_and_a_model_output(kit):
     assert kit.ported(model, cell, inputs, kit.squares()).passed
 
 
+def test_an_embedding_with_sparse_gradients(kit):
+    layer, cell = kit.pnn.Embedding(5, 3, sparse=True), kit.nn.Embedding(5, 3)
+    assert_proven(kit.ported(layer, cell, np.array([[4, 1], [4, 0]]), replace(kit.squares(), **sgd(kit))))
+
+
 def test_labels_in_a_column(kit, mlp):
     assert_proven(kit.migrate.compare(*mlp(), kit.training(LABELS[:, None])))
 

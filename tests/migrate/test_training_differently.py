@@ -103,7 +103,7 @@ def test_a_branch_on_the_mode_from_either_mode(kit):
 
 def test_a_layer_with_random_numbers_of_its_own_passes_unless_the_port_leaves_them_out(kit):
     def drop_path(rand):
-        return lambda self, x: x / 0.9 * (rand((x.shape[0], 1)) + 0.9).floor() if self.training else x
+        return lambda self, x: x * (rand((x.shape[0], 1)) + 0.8).floor() if self.training else x
 
     def ported(construct):
         return with_dropout(kit, kit.layer(drop_path(kit.paddle.rand)), chain, drop=kit.cell(construct))
