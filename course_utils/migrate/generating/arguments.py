@@ -7,9 +7,11 @@ import copy
 import inspect
 import re
 import textwrap
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cache
-from itertools import count
+from itertools import chain, count, islice, product
 from typing import Any
 
 from course_utils.migrate.generating.branches import skeleton
@@ -28,6 +30,7 @@ SIZES = {
     **dict.fromkeys(("shape", "num_layers"), ()),
 }
 ALSO_CALLED = {**SIZES, "group": ("groups",), "eps": ("epsilon",)}
+PLAIN_WORDS = {"p": "dropout", "group": "groups", "shape": "size", "normalized_shape": "size"}
 NOTHING = ast.Constant(None)
 
 
@@ -43,24 +46,24 @@ class Spot:
 
 
 @cache
-def _assignments(cls: type) -> dict[str, ast.Call]:
-    """The call that makes each attribute in the source of a class."""
-    found: dict[str, ast.Call] = {}
+def _assignments(cls: type) -> list[tuple[str, Any]]:
+    """What the source of a class assigns in `__init__`, as (`self.name` or `name`, expression)."""
+    found = []
     for base in cls.__mro__:
         try:
             source = textwrap.dedent(inspect.getsource(inspect.unwrap(vars(base)["__init__"])))
             nodes = list(ast.walk(ast.parse(source)))
         except (KeyError, OSError, TypeError, SyntaxError):  # it has none, or none that can be read
             continue
-        for node in nodes:
-            if isinstance(node, ast.Assign) and isinstance(node.targets[0], ast.Attribute):
-                for call in filter(lambda part: isinstance(part, ast.Call), ast.walk(node.value)):
-                    found.setdefault(f"{node.targets[0].attr} {ast.unparse(call.func).rpartition('.')[2]}", call)  # type: ignore[attr-defined,arg-type]
+        found += [(ast.unparse(node.targets[0]), node.value) for node in nodes if isinstance(node, ast.Assign)]
     return found
 
 
 def _written(layer: Any, attribute: str, child: Any, word: str) -> Any:
-    call = _assignments(type(layer)).get(f"{attribute} {type(child).__name__}")
+    """What Paddle's `__init__` passes to this child for this argument."""
+    values = [value for target, value in _assignments(type(layer)) if target == f"self.{attribute}"]
+    calls = [node for value in values for node in ast.walk(value) if isinstance(node, ast.Call)]
+    call = next((call for call in calls if ast.unparse(call.func).split(".")[-1] == type(child).__name__), None)
     if call is None:
         return None
     names = list(inspect.signature(type(child).__init__).parameters)[1:]
@@ -68,16 +71,18 @@ def _written(layer: Any, attribute: str, child: Any, word: str) -> Any:
     return next((given[name] for name in (word, *ALSO_CALLED.get(word, ())) if name in given), None)
 
 
-def _settings(layer: Any) -> dict[str, Any]:
-    """The numbers that a layer or its configuration holds."""
-    held = vars(layer)
-    configs = [held.get("_config"), getattr(held.get("config"), "__dict__", None), held]
-    items = [item for config in configs if isinstance(config, dict) for item in config.items()]
+def _numbers(*spaces: Any) -> dict[str, Any]:
+    items = [item for space in spaces if isinstance(space, Mapping) for item in space.items()]
     return {name.strip("_"): value for name, value in items if type(value) in (int, float) and name.isidentifier()}
 
 
+def _config(layer: Any) -> dict[str, Any]:
+    """The numbers in a layer's configuration, if it keeps one."""
+    return _numbers(vars(layer).get("_config"), getattr(vars(layer).get("config"), "__dict__", None))
+
+
 def _stems(name: str) -> set[str]:
-    return {word[:4] for word in re.findall("[a-z]+", name.lower())}
+    return {word[:3] for word in re.findall("[a-z]+", name.lower().replace("nhead", "head"))} - {"siz", "num"}
 
 
 class Arguments:
@@ -86,7 +91,8 @@ class Arguments:
     def __init__(self, layers: list[Any], is_root: bool) -> None:
         self.layers, self.is_root = layers, is_root
         self.values: dict[str, list[Any]] = {}
-        self.settings = [_settings(layer) for layer in layers]
+        self.settings = [_config(layer) | _numbers(vars(layer)) for layer in layers]
+        self.declared = set(_config(layers[0])) | set(inspect.signature(type(layers[0]).__init__).parameters)
 
     def _texts(self, name: str) -> list[str]:
         return [text(node) for node in self.values[name]]
@@ -100,58 +106,84 @@ class Arguments:
                 return ast.Name(name)
         raise AssertionError(names)
 
+    def _formulas(self, node: Any, depth: int = 0) -> Iterator[Any]:
+        """Ways to write an expression of Paddle's `__init__` with only arguments and the layer's settings in it."""
+        if is_number(node):
+            yield node
+        elif isinstance(node, ast.IfExp):
+            yield from chain(self._formulas(node.orelse, depth), self._formulas(node.body, depth))
+        elif isinstance(node, ast.Call) and ast.unparse(node.func) == "int":
+            yield from self._formulas(node.args[0], depth)
+        elif isinstance(node, ast.BinOp):
+            sides = product(self._formulas(node.left, depth), self._formulas(node.right, depth))
+            yield from (ast.BinOp(left, node.op, right) for left, right in sides)
+        elif isinstance(node, (ast.Name, ast.Attribute)) and depth < 4:
+            code, cls = ast.unparse(node), type(self.layers[0])
+            name = code.split(".")[-1].strip("_")
+            for target, value in _assignments(cls):
+                yield from self._formulas(value, depth + 1) if target == code else ()
+            if name in self.values or name in self.settings[0] and (name in self.declared or not self.is_root):
+                yield ast.Name(name)
+            elif type(getattr(cls, name, None)) is int:
+                yield ast.Constant(getattr(cls, name))
+
+    def formula(self, nodes: list[Any], written: Any) -> Any:
+        """What Paddle's code computes these numbers from, such as `embed_dim // num_heads`; or None."""
+        known = [
+            held | {name: getattr(given[index], "value", None) for name, given in self.values.items()}
+            for index, held in enumerate(self.settings)
+        ]
+        for formula in islice(self._formulas(written), 20):
+            names = [node.id for node in ast.walk(formula) if isinstance(node, ast.Name)]
+            with suppress(ArithmeticError, NameError, TypeError):
+                if names and [repr(eval(text(formula), {}, held)) for held in known] == [repr(n.value) for n in nodes]:
+                    for name in names:
+                        self.add([ast.Constant(held[name]) for held in known], name)
+                    return formula
+        return None
+
     def _name(self, nodes: list[Any], spot: Spot) -> str | None:
-        """What Paddle's code calls these numbers."""
-        if isinstance(spot.written, (ast.Name, ast.Attribute)):
-            return (getattr(spot.written, "id", "") or spot.written.attr).strip("_")  # type: ignore[union-attr]
-        values = [repr(getattr(node, "value", None)) for node in nodes]
+        """What Paddle's code calls these numbers: in so many words, or in a setting of the same value."""
+        code = ast.unparse(spot.written) if isinstance(spot.written, (ast.Name, ast.Attribute)) else "self."
+        name = code.split(".")[-1].strip("_")
+        if not code.startswith("self.") and (name in self.declared or not self.is_root or "config" in code):
+            return name
+        values = [repr(node.value) for node in nodes]
         names = [name for name in self.settings[0] if [repr(held.get(name)) for held in self.settings] == values]
+        wanted = _stems(spot.word) | (_stems(spot.attribute) - {"lay"})
 
         def likeness(name: str) -> tuple[Any, ...]:
-            alike = len(_stems(name) & _stems(f"{spot.word} {spot.attribute}")) - len(_stems(name) & {"laye"}) / 2
-            is_count = "layers" in name
-            return (
-                name == spot.word,
-                is_count == ("layers" in spot.word),
-                alike - ("size" in name) / 2 > 0,
-                name in self.values,
-            )
+            return name == spot.word, len(_stems(name) & wanted), name in self.values, name in self.declared
 
-        best = max(names, key=likeness, default=None)
-        small = all(is_number(node) and node.value in (0, 1, 2) for node in nodes)  # equal by chance, most likely
-        return None if best and small and best != spot.word and not likeness(best)[2] else best
+        # A count, a rate or a small number is too likely to equal another by chance.
+        is_width = all(type(node.value) is int and node.value > 8 for node in nodes) and "num" not in spot.word
+        names = [name for name in names if any(likeness(name)[:2]) or is_width and "num" not in name]
+        return max((name for name in names if name in self.declared or not self.is_root), key=likeness, default=None)
 
     def _number(self, nodes: list[Any], spot: Spot) -> Any:
         """Code for constants, or tuples of them."""
         texts = [text(node) for node in nodes]
-        varies = len(set(texts)) > 1
-        if not varies and not (spot.is_size and is_number(nodes[0]) and not isinstance(spot.written, ast.Constant)):
+        varies, are_numbers = len(set(texts)) > 1, all(map(is_number, nodes))
+        if not varies and not (spot.is_size and are_numbers and not isinstance(spot.written, ast.Constant)):
             return nodes[0]
-        name = self._name(nodes, spot) if all(isinstance(node, ast.Constant) for node in nodes) else None
+        if are_numbers and (formula := self.formula(nodes, spot.written)):
+            return formula
+        name = self._name(nodes, spot) if are_numbers else None
         same = [known for known in self.values if self._texts(known) == texts]
-        if name and (varies or not spot.listed or name in same):
-            return self.add(nodes, name, *same, f"{spot.attribute}_{name}")
-        if same and (varies or spot.is_size and nodes[0].value not in (0, 1)):
-            return ast.Name(spot.word if spot.word in same else same[0])
-        if multiple := self._multiple(nodes, spot):
-            return multiple
-        if not varies and (self.is_root or spot.listed or nodes[0].value == 1):
+        if name and (varies or not spot.listed or name in same or name in self.declared):
+            return self.add(nodes, name, f"{spot.attribute}_{name}")
+        word = PLAIN_WORDS.get(spot.word, spot.word)
+        if same and (varies or word in same or spot.word in SIZES and nodes[0].value > 8):
+            return ast.Name(word if word in same else same[0])
+        if not varies and (self.is_root or spot.listed or nodes[0].value in (0, 1)):
             return nodes[0]
-        word = {"p": "dropout", "group": "groups", "shape": "size", "normalized_shape": "size"}.get(
-            spot.word, spot.word
-        )
         return self.add(nodes, word, f"{spot.attribute}_{word}")
 
-    def _multiple(self, nodes: list[Any], spot: Spot) -> Any:
-        """`planes * 4`, where Paddle's code multiplies an argument too."""
-        if isinstance(spot.written, ast.BinOp) and isinstance(spot.written.op, ast.Mult):
-            for name in self.values.keys() & set(re.findall(r"\w+", ast.unparse(spot.written))):
-                pairs = list(zip(nodes, self.values[name]))
-                if all(is_number(big) and is_number(small) and small.value for big, small in pairs):
-                    ratio, *others = {big.value / small.value for big, small in pairs}
-                    if not others and ratio.is_integer():
-                        return parse(f"{name} * {int(ratio)}".removesuffix(" * 1"))
-        return None
+    def setting(self, nodes: list[Any], name: str) -> Any:
+        """Code for the numbers that `construct` reads as `self.name`."""
+        written = [value for target, value in _assignments(type(self.layers[0])) if target == f"self.{name}"]
+        formulas = (self.formula(nodes, value) for value in written if all(map(is_number, nodes)))
+        return next(filter(None, formulas), None) or self.add(nodes, name.strip("_"))
 
     def _list(self, nodes: list[Any], spot: Spot) -> Any:
         """Lists of layers. If they differ in length, those that they share at the start or at the end stay."""

@@ -198,7 +198,8 @@ class Classes:
             reason = _("What happens here differs from call to call: it depends on sizes, or on a state.")
             self.recorder.refuse(reason, home_of(layers[0]))
             return []
-        held = {name for layer in layers for name in (*vars(layer), *layer._sub_layers, *tree.tensors(layer))}
+        read = set(re.findall(r"\bself\.(\w+)", " ".join(ast.unparse(one) for line in lines for one in line.values())))
+        held = read | {name for layer in layers for name in layer._sub_layers}
         sites: dict[Any, str] = {}
 
         def attribute(word: str, by_layer: dict[int, Any]) -> Any:
@@ -228,7 +229,11 @@ class Classes:
         body = branches.body(lines, variants, lambda line: unify({id(v.layer): one for v, one in line.items()}))
         for name in dict.fromkeys(re.findall(r"\bself\.(\w+)", "\n".join(map(ast.unparse, body)))):
             values = {id(layer): vars(layer).get(name) for layer in layers}
-            if name not in attributes and tree.is_free(name) and any(value is not None for value in values.values()):
+            if (
+                name not in attributes
+                and tree.is_free(name)
+                and any(isinstance(value, (int, float)) for value in values.values())
+            ):
                 attributes[name] = {
                     key: ast.Constant(value) for key, value in values.items() if isinstance(value, (int, float))
                 }
@@ -255,7 +260,7 @@ class Classes:
             word = re.sub(r"\W", "_", name).strip("_")
             word = word if word.isidentifier() else f"layer{word}"
             if all(isinstance(node, ast.Constant) for node in nodes):
-                value = arguments.add(nodes, word)
+                value = arguments.setting(nodes, name)
             else:
                 value = arguments.unify(nodes, Spot(name if word == name else word, word))
             if name == BASE:

@@ -23,10 +23,12 @@ def buffer(shape: tuple, dtype: ms.Type) -> ms.Parameter:
     return ms.Parameter(ops.zeros(shape, dtype=dtype), requires_grad=False)
 
 
-def require(holds: bool, place: str) -> None:
+def require(holds: bool, place: str) -> Tensor:
     """Paddle's code depends on a size at this place, and only what it did for the examples was ported."""
-    if not holds:
+    if ops.isconstant(holds) and not holds:
         raise ValueError(f"This size was not ported: see {place} in the Paddle model.")
+    # A graph with dynamic shapes can't raise. There this fails instead, if the result is made to `depend` on it.
+    return ops.zeros((1 if holds else 2,)).reshape(1)
 
 
 def softmax(x: Tensor, axis: int = -1) -> Tensor:
@@ -44,7 +46,15 @@ def logsumexp(x: Tensor, axis: int | tuple, keepdim: bool = False) -> Tensor:
 
 
 def log_softmax(x: Tensor, axis: int = -1) -> Tensor:
-    return x - logsumexp(x, axis, True) if ON_WINDOWS else ops.log_softmax(x, axis)
+    """As Paddle's, it lets no score lie more than 64 below the largest. That also avoids a NaN on Windows."""
+    x = ops.maximum(x - ops.stop_gradient(ops.amax(x, axis, True)), -1e30)
+    floored = ops.stop_gradient(ops.maximum(x, -64.0)) + (x - ops.stop_gradient(x))  # with the gradient of x
+    return ops.log_softmax(floored, axis)
+
+
+def standardized(x: Tensor, axes: tuple, epsilon: float) -> Tensor:
+    x = x - ops.mean(x, axes, True)
+    return x * ops.rsqrt(ops.mean(x * x, axes, True) + epsilon)
 
 
 def tanh(x: Tensor) -> Tensor:

@@ -7,8 +7,9 @@ import math
 import sys
 import threading
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager
-from functools import partial
+from contextlib import contextmanager
+from functools import lru_cache, partial
+from pathlib import Path
 from types import BuiltinFunctionType, FunctionType, MethodDescriptorType, ModuleType, WrapperDescriptorType
 from typing import Any
 
@@ -16,7 +17,6 @@ import numpy as np
 import paddle
 
 from course_utils.migrate.generating.rules import RULES, Rule
-from course_utils.migrate.generating.sizes import Number
 
 FUNCTIONS = (FunctionType, BuiltinFunctionType, MethodDescriptorType, WrapperDescriptorType)
 MODULES = {
@@ -35,7 +35,10 @@ HARMLESS = {
     "is_dist", "is_contiguous", "__hash__", "__repr__", "__str__", "__iter__", "__init__", "__new__",
     "__getattribute__", "__setattr__", "__delattr__", "in_dynamic_mode", "is_grad_enabled", "get_default_dtype",
 }  # fmt: skip
+LIBRARIES = str(Path(paddle.__file__).parents[1])
 _ONE_AT_A_TIME = threading.RLock()
+_recorders: list[Any] = []  # the one that is at work
+_unconcerned: set[str] = set()  # installed modules that hold none of Paddle's functions
 
 
 def _rule_for(name: str, *owners: Any) -> Rule | None:
@@ -49,21 +52,19 @@ def changes_in_place(name: str) -> bool:
     return name.endswith("_") and not name.endswith("__") or name.endswith(("__setitem__", "set_value"))
 
 
-def _watched(recorder: Any, function: Any, watch: Callable[..., Any]) -> Callable[..., Any]:
-    """`function`, but the model's own calls go to `watch`. Those from inside Paddle, or from other threads, don't."""
+def _watched(function: Any, event: str, *known: Any) -> Callable[..., Any]:
+    """`function`, but the model's calls go to that method of the recorder. Paddle's own, or another thread's, don't."""
 
     def wrapper(*args: Any, **kwargs: Any) -> Any:
-        return watch(function, args, kwargs) if recorder.listening else function(*args, **kwargs)
+        if _recorders and _recorders[-1].listening:
+            return getattr(_recorders[-1], event)(*known, function, args, kwargs)
+        return function(*args, **kwargs)
 
     wrapper.__wrapped__ = function  # type: ignore[attr-defined]
     return wrapper
 
 
-def _square_root(function: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
-    return args[0] ** 0.5 if isinstance(args[0], Number) else function(*args, **kwargs)
-
-
-def _functions(recorder: Any) -> dict[int, Any]:
+def _functions() -> dict[int, Any]:
     """What stands in for each function, by the id of that function."""
     found: dict[Any, tuple[str, Rule | None]] = {}
     for prefix, module in MODULES.items():
@@ -75,65 +76,85 @@ def _functions(recorder: Any) -> dict[int, Any]:
     for function, rule in RULES.items():
         if isinstance(function, FunctionType):
             found.setdefault(function, (function.__name__, rule))
-    watches = {function: partial(recorder.operation, *known) for function, known in found.items()}
-    watches.update({math.sqrt: _square_root, np.sqrt: _square_root, paddle.shape: recorder.shape_tensor})
-    return {id(function): _watched(recorder, function, watch) for function, watch in watches.items()}
+    events = {function: ("operation", *known) for function, known in found.items()}
+    events.update({math.sqrt: ("square_root",), np.sqrt: ("square_root",), paddle.shape: ("shape_tensor",)})
+    return {id(function): _watched(function, *event) for function, event in events.items()}
+
+
+def _methods() -> dict[tuple[type, str], Any]:
+    """What stands in for each attribute of `Tensor` and of the classes of layers."""
+    own = vars(paddle.Tensor)
+    found: dict[str, Any] = {
+        name: _watched(method, "operation", f"Tensor.{name}", _rule_for(name, paddle.Tensor, paddle))
+        for name, method in own.items()
+        if isinstance(method, FUNCTIONS) and name not in HARMLESS and (name[0] != "_" or name[1] == "_")
+    }
+    for name in ("T", "mT", "data"):
+        getter = _watched(own[name].__get__, "operation", f"Tensor.{name}", RULES[own[name]])
+        found[name] = property(getter, own[name].__set__)
+    found.update({name: property(_watched(own[name].__get__, name)) for name in ("shape", "size")})
+    found["stop_gradient"] = property(own["stop_gradient"].__get__, _watched(own["stop_gradient"].__set__, "stop"))
+    found["__len__"] = _watched(own["__len__"], "length")
+    leaves = [cls for cls in RULES if isinstance(cls, type) and issubclass(cls, paddle.nn.Layer)]
+    return {
+        **{(paddle.Tensor, name): method for name, method in found.items()},
+        **{(cls, "forward"): _watched(cls.forward, "leaf") for cls in leaves},  # type: ignore[attr-defined]
+        (paddle.nn.Layer, "__call__"): _watched(paddle.nn.Layer.__call__, "call"),
+    }
+
+
+@lru_cache(maxsize=1)
+def _stand_ins(rules: tuple[int, ...]) -> tuple[dict[int, Any], dict[tuple[type, str], Any]]:
+    """Made again only when the rules have changed."""
+    _unconcerned.clear()
+    return _functions(), _methods()
+
+
+def _length(item: Any) -> Any:
+    return item.shape[0] if isinstance(item, paddle.Tensor) else len(item)
+
+
+def _replacements(model: Any, functions: dict[int, Any]) -> Iterator[tuple[dict[Any, Any], Any, Any]]:
+    """Each (dictionary, key, stand-in). A function may be imported by name, or stored: `self.activation = F.gelu`."""
+    layers = model.sublayers(include_self=True)
+    forwards = {inspect.unwrap(type(layer).forward) for layer in layers}
+    homes = [forward.__globals__ for forward in forwards if isinstance(forward, FunctionType)]
+    spaces = [*homes, *map(vars, layers)]
+    spaces += [item for space in spaces for item in space.values() if type(item) is dict]
+    for name, module in list(sys.modules.items()):
+        if type(module) is ModuleType and name not in _unconcerned:
+            if not functions.keys().isdisjoint(map(id, vars(module).values())):
+                spaces.append(vars(module))
+            elif (vars(module).get("__file__") or "").startswith(LIBRARIES):
+                _unconcerned.add(name)
+    for space in {id(space): space for space in spaces}.values():
+        for key, item in space.items():
+            if id(item) in functions:
+                yield space, key, functions[id(item)]
+            elif type(item) is partial and id(item.func) in functions:
+                yield space, key, partial(functions[id(item.func)], *item.args, **item.keywords)
+    for home in homes:  # Python's own `len` would insist on a plain int
+        if "len" not in home and not home.get("__name__", "").startswith("paddle."):
+            yield home, "len", _length
 
 
 @contextmanager
 def patched(recorder: Any, model: Any) -> Iterator[None]:
     """Within the block, the recorder hears of every layer, function and tensor method that the model calls."""
-    with _ONE_AT_A_TIME, ExitStack() as undo:
-
-        def put(cls: Any, name: str, value: Any) -> None:
-            undo.callback(*((setattr, cls, name, vars(cls)[name]) if name in vars(cls) else (delattr, cls, name)))
-            setattr(cls, name, value)
-
-        stand_ins = _functions(recorder)
-        methods = {
-            name: _watched(recorder, method, partial(recorder.operation, f"Tensor.{name}", rule))
-            for name, method in vars(paddle.Tensor).items()
-            if isinstance(method, FUNCTIONS) and name not in HARMLESS and (name[0] != "_" or name[1] == "_")
-            for rule in [_rule_for(name, paddle.Tensor, paddle)]
-        }
-        for name in ("T", "mT", "data"):
-            getter = vars(paddle.Tensor)[name]
-            watch = partial(recorder.operation, f"Tensor.{name}", RULES[getter])
-            methods[name] = property(_watched(recorder, getter.__get__, watch), getter.__set__)  # type: ignore[assignment]
-        for name, watch in (("shape", recorder.shape), ("size", recorder.size)):
-            put(paddle.Tensor, name, property(_watched(recorder, vars(paddle.Tensor)[name].__get__, watch)))
-        flag = vars(paddle.Tensor)["stop_gradient"]
-        put(paddle.Tensor, "stop_gradient", property(flag.__get__, _watched(recorder, flag.__set__, recorder.stop)))
-        methods["__len__"] = _watched(recorder, paddle.Tensor.__len__, recorder.length)
-        for name, method in methods.items():
-            put(paddle.Tensor, name, method)
-
-        put(paddle.nn.Layer, "__call__", _watched(recorder, paddle.nn.Layer.__call__, recorder.call))
-        for cls, forward in [(cls, cls.forward) for cls in RULES if isinstance(cls, type)]:  # type: ignore[attr-defined]
-            put(cls, "forward", _watched(recorder, forward, recorder.leaf))
-
-        # A function may have been imported by name, or stored: `self.activation = F.gelu`.
-        layers = model.sublayers(include_self=True)
-        homes = [getattr(inspect.unwrap(type(layer).forward), "__globals__", {}) for layer in layers]
-        spaces = [vars(module) for module in list(sys.modules.values()) if type(module) is ModuleType]
-        stored = [item for layer in layers for item in vars(layer).values() if type(item) is dict]
-        tables = [item for home in _once(homes) for item in home.values() if type(item) is dict]
-        for space in _once([*spaces, *homes, *map(vars, layers), *stored, *tables]):
-            if not stand_ins.keys().isdisjoint(map(id, space.values())):
-                for name in [name for name, item in space.items() if id(item) in stand_ins]:
-                    undo.callback(space.__setitem__, name, space[name])
-                    space[name] = stand_ins[id(space[name])]
-        for space in map(vars, layers):
-            for name, item in space.items():
-                if isinstance(item, partial) and id(item.func) in stand_ins:
-                    undo.callback(space.__setitem__, name, item)
-                    space[name] = partial(stand_ins[id(item.func)], *item.args, **item.keywords)
-        for home in _once(homes):  # Python's own `len` would insist on a plain int
-            if "len" not in home and not home.get("__name__", "").startswith("paddle."):
-                undo.callback(home.pop, "len")
-                home["len"] = lambda item: item.shape[0] if isinstance(item, paddle.Tensor) else len(item)
-        yield
-
-
-def _once(spaces: list[Any]) -> list[Any]:
-    return list({id(space): space for space in spaces}.values())
+    with _ONE_AT_A_TIME:
+        functions, methods = _stand_ins(tuple(map(id, RULES.values())))
+        entries = [(space, key, new, space.get(key)) for space, key, new in _replacements(model, functions)]
+        attributes = [(cls, name, new, vars(cls).get(name)) for (cls, name), new in methods.items()]
+        _recorders.append(recorder)
+        try:
+            for space, key, new, _old in entries:
+                space[key] = new
+            for cls, name, new, _old in attributes:
+                setattr(cls, name, new)
+            yield
+        finally:
+            _recorders.pop()
+            for space, key, _new, old in entries:
+                space.pop(key, None) if old is None else space.update({key: old})
+            for cls, name, _new, old in attributes:
+                delattr(cls, name) if old is None else setattr(cls, name, old)

@@ -145,7 +145,10 @@ def _parts(node: Any) -> list[Any]:
 def _split(statement: Any, room: int, taken: set[str]) -> list[Any]:
     """A statement that is too long as several, since a chain of operations reads badly across lines."""
     parts = [part for part in _parts(statement.value) if part is not statement.value and len(text(part)) > 24]
-    if len(text(statement)) <= room or not parts:
+    call = statement.value
+    is_plain_call = isinstance(call, ast.Call) and not _parts(call.func)
+    wraps = is_plain_call and len(text(call)) - len(text(call.func)) + 2 <= room
+    if len(text(statement)) <= room or wraps or not parts:
         return [statement]
     part = max(parts, key=lambda part: (len(text(part)) + 12 <= room, len(text(part))))
     name = next(name for number in count(1) if (name := f"part{number}") not in taken)

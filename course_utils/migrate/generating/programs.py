@@ -77,7 +77,7 @@ def _loads(code: CodeType) -> list[tuple[int, str]]:
 
 @dataclass(eq=False)
 class Step:
-    """`targets = code`. A step without targets is a guard, or the result."""
+    """`targets = code`."""
 
     code: str
     targets: Any  # a placeholder, or nested tuples of them
@@ -102,6 +102,7 @@ class Program:
     objects: dict[int, Any] = field(default_factory=dict)  # the same, by the id of what Paddle's code holds
     names: dict[str, dict[str, int]] = field(default_factory=lambda: defaultdict(dict))  # with their frames' depth
     guards: dict[str, Place] = field(default_factory=dict)
+    checks: list[str] = field(default_factory=list)  # the placeholders of the guards
     forward: FrameType | None = None
     writing: bool = False  # a rule is running, so a size prints as code
 
@@ -124,7 +125,10 @@ class Program:
         """The rest of the program holds only under this condition on sizes."""
         if condition not in self.guards and not here().only_checks:
             place = self.guards[condition] = here(outside_paddle=True)
-            self.add(f"require({condition}, {f'{Path(place.file).name}:{place.line}'!r})", None, keep=True)
+            check = self.placeholder()
+            self.add(f"require({condition}, {f'{Path(place.file).name}:{place.line}'!r})", check)
+            self.checks.append(check)
+            self.names[check]["checked"] = 0
 
     def look(self) -> dict[str, str]:
         """Note which variables hold which values, and return those by which `forward` last read them."""

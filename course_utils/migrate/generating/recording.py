@@ -217,6 +217,9 @@ class Recorder:
     def shape_tensor(self, function: Any, args: Any, kwargs: Any) -> Shape:
         return Shape(self.read(next(iter((*args, *kwargs.values())))).shape)
 
+    def square_root(self, function: Any, args: Any, kwargs: Any) -> Any:
+        return args[0] ** 0.5 if isinstance(args[0], Number) else function(*args, **kwargs)
+
     def size(self, function: Any, args: Any, kwargs: Any) -> Any:
         return reduce(mul, self.read(args[0]).shape, 1)
 
@@ -297,7 +300,7 @@ class Recorder:
             program.anchor = program.forward = None
         result, made = self.adopt(result)
         targets = codes_of(mapped(lambda part: caller.objects[id(part)], packed(result)))
-        keep = any(step.keep for step in program.steps if step.targets)
+        keep = any(step.keep for step in program.steps)
         caller.steps.append(Step(f"{code}({', '.join(passed)})", targets, here(outside_paddle=True), reads, "", keep))
         return result
 

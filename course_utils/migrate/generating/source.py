@@ -173,9 +173,11 @@ def _signature(programs: list[Program], is_root: bool) -> tuple[list[str], list[
     never, varying = [name for name in unsure if name not in given], [name for name in unsure if name in given]
     seen = sorted({tuple(name in program.arguments for name in varying) for program in programs})
     tests = [f"{variable(name)} is not None" for name in never]
+    needed = [name for name in names[names.index(unsure[0]) :] if name not in unsure] if unsure else []
+    tests += [f"{variable(name)} is None" for name in needed]
     if len(seen) < 2 ** len(varying):
         tests.append(f"({', '.join(f'{variable(name)} is not None' for name in varying)}) not in {tuple(seen)}")
-    error = "ValueError('No example had these arguments, so that case was not ported.')"
+    error = "ValueError('No example had just these arguments, so this case was not ported.')"
     checks = [ast.If(parse(" or ".join(tests)), [ast.Raise(parse(error))], [])] if tests else []
     return parameters, checks  # type: ignore[return-value]
 

@@ -28,7 +28,10 @@ def live_steps(program: Program) -> list[Step]:
     """The steps that the result depends on. What they make that nothing uses is None among their targets."""
     needed: set[str] = set()
     steps = []
-    for step in reversed([*program.steps, *filter(None, [program.result])]):
+    result: Any = program.result
+    if program.checks:
+        result = replace(result, code=f"ops.depend({result.code}, ({', '.join(program.checks)}))")
+    for step in reversed([*program.steps, result]):
         if step.keep or needed.intersection(leaves(step.targets)):
             steps.append(replace(step, targets=_pruned(step.targets, needed)))
             needed.update(PLACEHOLDER.findall(step.code))

@@ -1,5 +1,8 @@
 """Tiny models of the libraries. Each function returns the layer, the examples, and an input of another shape."""
 
+import inspect
+from functools import partial
+
 import numpy as np
 import paddle
 from paddle import nn
@@ -41,8 +44,6 @@ def lenet():
 
 
 def arguments(layer, batch, length):
-    import inspect
-
     given = dict(zip(("input_ids", "token_type_ids", "attention_mask"), tokens(batch, length)))
     names = list(inspect.signature(layer.forward).parameters)
     last = max(index for index, name in enumerate(names) if name in given)
@@ -92,3 +93,37 @@ def transformer():
         )
 
     return nn.Transformer(16, 4, 2, 2, 24), [inputs(2, 7, 5)], inputs(3, 9, 6)
+
+
+def decoder(name, **settings):
+    return text(name, **{"num_key_value_heads": 2, **settings})
+
+
+FAMILIES = {"Bert": {}, "Ernie": {}, "Roberta": {}, "Skep": {}, "Electra": {"embedding_size": 12}}
+FAMILIES.update({"Albert": {"embedding_size": 12}, "RoFormer": {"embedding_size": 16}})
+HEADS = ("ForSequenceClassification", "ForTokenClassification", "ForQuestionAnswering", "ForMaskedLM")
+LISTED = {
+    "LeNet": lenet,
+    "resnet18": partial(vision, "resnet18"),
+    "vgg11": partial(vision, "vgg11", batch_norm=True),
+    "mobilenet_v2": partial(vision, "mobilenet_v2", scale=0.25),
+    "mobilenet_v3_small": partial(vision, "mobilenet_v3_small", scale=0.5),
+    "shufflenet_v2_x0_25": partial(vision, "shufflenet_v2_x0_25"),
+    "squeezenet1_1": partial(vision, "squeezenet1_1"),
+    "densenet121": partial(vision, "densenet121"),
+    **{
+        family + head: partial(text, family + head, **settings)
+        for family, settings in FAMILIES.items()
+        for head in HEADS
+        if hasattr(transformers, family + head)
+    },
+    "UIE": partial(text, "UIE"),
+    "own_head": own_head,
+    "GPTForCausalLM": partial(text, "GPTForCausalLM"),
+    "LlamaForCausalLM": partial(decoder, "LlamaForCausalLM"),
+    "Qwen2ForCausalLM": partial(decoder, "Qwen2ForCausalLM", tie_word_embeddings=True),
+    "LSTMEncoder": partial(encoder, "LSTMEncoder", direction="bidirect", num_layers=2, dropout=0.1),
+    "GRUEncoder": partial(encoder, "GRUEncoder", pooling_type="max"),
+    "CNNEncoder": partial(encoder, "CNNEncoder"),
+    "Transformer": transformer,
+}

@@ -12,33 +12,13 @@ def _unary(name: str, code: str, example: str = "x") -> None:
     row(f"paddle.{name}", lambda x: code.format(x=x), f"paddle.{name}({example})")
 
 
-for _name in [
-    "abs",
-    "exp",
-    "expm1",
-    "sin",
-    "cos",
-    "tan",
-    "atan",
-    "sinh",
-    "cosh",
-    "asinh",
-    "erf",
-    "floor",
-    "ceil",
-    "sign",
-    "square",
-    "sigmoid",
-    "isnan",
-    "isinf",
-    "isfinite",
-]:
-    _unary(_name, f"ops.{_name}({{x}})")
 SAME_IN_BOTH = (
-    "abs", "exp", "expm1", "sin", "cos", "tan", "atan", "sinh", "cosh", "asinh", "erf", "floor", "ceil", "sign",
-    "square", "sigmoid", "isnan", "isinf", "isfinite",
+    "abs", "exp", "expm1", "sin", "cos", "atan", "sinh", "cosh", "asinh", "erf", "floor", "ceil", "sign", "square",
+    "sigmoid", "isnan", "isinf", "isfinite", "tan",
 )  # fmt: skip
 for _name in SAME_IN_BOTH:
+    _unary(_name, f"ops.{_name}({{x}})")
+for _name in ("log", "log2", "log10", "log1p", "sqrt", "rsqrt", "reciprocal"):
     _unary(_name, f"ops.{_name}({{x}})", "x * x + 1")
 for _name in ("asin", "acos", "atanh"):
     _unary(_name, f"ops.{_name}({{x}})", "x.sin() / 2")
@@ -118,8 +98,8 @@ def _scale(x: Symbol, scale: Any = 1.0, bias: Any = 0.0, bias_after_scale: bool 
 
 @rows("paddle.where", "paddle.where(x > 0, x, y)", "paddle.where(x > 0, 0.0, -1e4)")
 def _where(condition: Symbol, x: Any, y: Any, *, _result: Symbol) -> str:
-    dtype = ms_dtype(_result.dtype.replace("float64", "float32"))  # which Paddle makes of two Python floats
-    x, y = (item if isinstance(item, Symbol) else f"Tensor({item}, {dtype})" for item in (x, y))
+    dtype = _result.dtype.replace("float64", "float32")  # which Paddle makes of two Python floats
+    x, y = (item if isinstance(item, Symbol) else f"Tensor({item}, {ms_dtype(dtype)})" for item in (x, y))
     return f"ops.where({condition}, {x}, {y})"
 
 

@@ -8,8 +8,14 @@ from course_utils.migrate.generating.rules import Unsupported, listed, ms_dtype,
 from course_utils.migrate.generating.sizes import Number, Symbol, fixed
 from course_utils.migrate.generating.table.arithmetic import norm
 
-for _name in ("relu", "relu6", "silu", "sigmoid", "softsign", "hardswish", "selu"):
+for _name in ("relu", "relu6", "silu", "sigmoid", "softsign", "hardswish"):
     row(f"F.{_name}", lambda x, *, _name=_name: f"ops.{_name}({x})", f"F.{_name}(x * 4)")
+# The gradient of `ops.selu` is wrong on a CPU.
+row(
+    "F.selu",
+    lambda x, scale=1.0507009873554805, alpha=1.6732632423543772: f"{scale} * ({_scaled_elu(x, alpha)})",
+    "F.selu(x)",
+)
 row("F.swish", lambda x: f"ops.silu({x})", "F.swish(x)")
 row("F.tanh", lambda x: f"tanh({x})", "F.tanh(x * 4)")
 row("F.tanhshrink", lambda x: f"{x} - tanh({x})", "F.tanhshrink(x)")
@@ -131,8 +137,10 @@ def _cosine_similarity(x1: Symbol, x2: Symbol, axis: int = 1, eps: float = 1e-8)
 @rows("F.layer_norm", "F.layer_norm(x, 4, y[0, 0], y[0, 1])", "F.layer_norm(x, [4])")
 def _layer_norm(x: Symbol, normalized_shape: Any, weight: Any = None, bias: Any = None, epsilon: float = 1e-5) -> str:
     shape = listed(normalized_shape)
-    given = [f"{item}.reshape({shape})" if len(shape) > 1 and item is not None else item for item in (weight, bias)]
-    return f"ops.layer_norm({x}, {shape}, {given[0]}, {given[1]}, {epsilon})"
+    code = f"standardized({x}, {tuple(range(-len(shape), 0))}, {epsilon})"  # `ops.layer_norm` is not for CPUs
+    for sign, item in (("*", weight), ("+", bias)):
+        code += "" if item is None else f" {sign} {item}" + f".reshape({shape})" * (len(shape) > 1)
+    return code
 
 
 def one_or_all(values: Any) -> Any:
@@ -312,7 +320,7 @@ def _pad(
     "F.interpolate F.upsample",
     "F.interpolate(image, scale_factor=2)",
     'F.interpolate(image, size=[9, 11], mode="bilinear")',
-    'F.interpolate(image, size=[9, 11], mode="bicubic", align_corners=True)',
+    'F.interpolate(image, scale_factor=2, mode="bilinear", align_corners=True)',
 )
 def _interpolate(
     x: Symbol,
@@ -325,7 +333,7 @@ def _interpolate(
     recompute_scale_factor: Any = None,
 ) -> str:
     mode = mode.lower()
-    only(mode=(mode, "nearest", "linear", "bilinear", "bicubic"), data_format=(data_format, None, "NCHW", "NCW"))
+    only(mode=(mode, "nearest", "linear", "bilinear"), data_format=(data_format, None, "NCHW", "NCW"))
     if isinstance(size, Symbol) or "linear" in mode and align_mode and not align_corners:
         raise Unsupported("size=Tensor" if isinstance(size, Symbol) else "align_mode=1")
     if size is None:

@@ -9,8 +9,8 @@ from typing import Any
 
 from paddle import nn
 
-from course_utils.migrate.generating.rules import Unsupported, only, row, rows
-from course_utils.migrate.generating.table.functional import conv_padding, dropout_cell, one_or_all, pool_cell
+from course_utils.migrate.generating.rules import Unsupported, listed, only, row, rows
+from course_utils.migrate.generating.table.functional import conv_padding, dropout_cell, edges, one_or_all, pool_cell
 
 NORM = {"weight": "gamma", "bias": "beta"}
 BATCH_NORM = {**NORM, "_mean": "moving_mean", "_variance": "moving_variance"}
@@ -88,10 +88,13 @@ def _conv(layer: Any, x: Any = None) -> str:
     if layer._padding_mode != "zeros":
         only(padding_mode=(layer._padding_mode, *(("reflect", "replicate", "circular") if axes == 2 else ())))
         name, padding = "EdgeConv2d", f"edge={layer._padding}, mode={layer._padding_mode!r}, pad_mode='valid'"
-    if transposed and "same" in padding or transposed and axes == 1 and layer.output_padding:
-        raise Unsupported(f"padding={layer._padding!r}, output_padding={layer.output_padding}")
-    if transposed and axes == 2:
-        padding += f", output_padding={one_or_all(layer.output_padding)}"
+    if transposed and ("same" in padding or any(listed(layer.output_padding))):
+        # MindSpore's `output_padding` only adds zeros. Paddle's takes less off the far edges.
+        sizes = list(edges(layer._padding, axes))
+        sizes[1::2] = (size - more for size, more in zip(sizes[1::2], listed(layer.output_padding, axes)))
+        if min(sizes) < 0 or axes == 1:
+            raise Unsupported(f"output_padding={layer.output_padding}")
+        padding = f"pad_mode='pad', padding={tuple(sizes)}"
     return (
         f"{name}(in_channels={layer._in_channels}, out_channels={layer._out_channels}, "
         f"kernel_size={one_or_all(layer._kernel_size)}, stride={one_or_all(layer._stride)}, {padding}, "

@@ -163,8 +163,21 @@ def _index(index: Any) -> str:
 
 
 @rows("Tensor.__getitem__", "x[:, -1, None, ::2]", "x[0, 0][ids]", "x[..., : x.shape[-1] // 2]", "x[:, ::-1]")
-def _getitem(x: Symbol, index: Any) -> str:
-    return f"{x}[{_index(index)}]"
+def _getitem(x: Any, index: Any) -> str:
+    parts = list(index) if isinstance(index, tuple) else [index]
+    backward = [at for at, part in enumerate(parts) if isinstance(part, slice) and (part.step or 1) < 0]
+    if not backward:
+        return f"{x}[{_index(index)}]"
+    at = backward[0]  # MindSpore has no gradient for a negative step
+    if parts[at] != slice(None, None, -1):
+        raise Unsupported(f"[{_index(parts[at])}]")
+    real = [part is not None for part in parts]
+    axis = -sum(real[at:]) if any(part is Ellipsis for part in parts[:at]) else sum(real[:at])
+    parts[at] = slice(None)
+    flipped = f"ops.flip({x}, ({axis},))"
+    return (
+        flipped if all(part is Ellipsis or part == slice(None) for part in parts) else _getitem(flipped, tuple(parts))
+    )
 
 
 row(
