@@ -59,6 +59,12 @@ def _assignments(cls: type) -> list[tuple[str, Any]]:
     return found
 
 
+def is_assigned(layer: Any, attribute: str) -> bool:
+    """Whether the source names this attribute, as it does not one that a loop adds with `add_sublayer`."""
+    assigned = [target for target, _value in _assignments(type(layer))]
+    return f"self.{attribute}" in assigned or not assigned
+
+
 def _written(layer: Any, attribute: str, child: Any, word: str) -> Any:
     """What Paddle's `__init__` passes to this child for this argument."""
     values = [value for target, value in _assignments(type(layer)) if target == f"self.{attribute}"]
@@ -100,6 +106,7 @@ class Arguments:
     def add(self, nodes: list[Any], *names: str) -> ast.Name:
         """An argument with these values, under the first of the names that is free or has them already."""
         texts, shareable = [text(node) for node in nodes], not any(map(_makes_cell, nodes))
+        names = tuple(re.sub(r"^\d", r"layer\g<0>", re.sub(r"\W", "_", name).strip("_")) for name in names)
         for name in map(variable, (*names, *(f"{names[0]}_{number}" for number in range(2, 1000)))):
             if name not in self.values or shareable and self._texts(name) == texts:
                 self.values[name] = nodes
@@ -183,11 +190,14 @@ class Arguments:
         """Code for the numbers that `construct` reads as `self.name`."""
         written = [value for target, value in _assignments(type(self.layers[0])) if target == f"self.{name}"]
         formulas = (self.formula(nodes, value) for value in written if all(map(is_number, nodes)))
-        return next(filter(None, formulas), None) or self.add(nodes, name.strip("_"))
+        return next(filter(None, formulas), None) or self.add(nodes, name)
 
     def _list(self, nodes: list[Any], spot: Spot) -> Any:
         """Lists of layers. If they differ in length, those that they share at the start or at the end stay."""
-        lists, spot = [node.elts for node in nodes], replace(spot, listed=True, word="layer")
+        lists, spot = (
+            [node.elts for node in nodes],
+            replace(spot, listed=spot.listed or len(nodes[0].elts) > 1, word="layer"),
+        )
         shortest = min(map(len, lists))
         if shortest == max(map(len, lists)):
             return ast.List([self.unify(list(items), spot) for items in zip(*lists)])
@@ -211,7 +221,8 @@ class Arguments:
             first.elts = [self.unify(list(items), spot) for items in zip(*(node.elts for node in nodes))]
         elif not any(map(_makes_cell, nodes)) and not (alike and isinstance(first, ast.List)):
             return self._number(nodes, spot)
-        elif not alike:
+        elif not alike or _head(first)[0] == "OrderedDict" and len({skeleton(node) for node in nodes}) > 1:
+            spot = replace(spot, word=spot.word or "layers")
             return self.add(nodes, spot.word, f"{spot.attribute}_{spot.word}")
         elif isinstance(first, ast.List):
             return self._list(nodes, spot)
@@ -243,5 +254,5 @@ def _head(node: Any) -> Any:
     if isinstance(node, ast.Call):
         return text(node.func), len(node.args), *(keyword.arg for keyword in node.keywords)
     if isinstance(node, ast.ListComp):  # a cell that was passed into it would be one cell many times
-        return skeleton(node)
+        return (skeleton(node),)
     return type(node), len(node.elts) if isinstance(node, ast.Tuple) else 0

@@ -96,5 +96,8 @@ def body(lines: list[Line], variants: list[Variant], unify: Callable[[Line], Any
             test = condition(chosen, variants) or ""
             if otherwise and " is None" in test and " and " not in test and " or " not in test:
                 test, statements, otherwise = test.replace(" is None", " is not None"), otherwise, statements
-            found.append(_branch(test, _returned_at_once(statements), _returned_at_once(otherwise)))
+            if isinstance(statements[-1], ast.Return) and otherwise:  # no `else` after a `return`
+                found += [ast.If(parse(test), _returned_at_once(statements), []), *otherwise]
+            else:
+                found.append(_branch(test, statements, otherwise))
     return _returned_at_once(found)

@@ -13,14 +13,14 @@ import paddle
 
 from course_utils.messages import _
 from course_utils.migrate.generating import branches, tree
-from course_utils.migrate.generating.arguments import NOTHING, Arguments, Spot
+from course_utils.migrate.generating.arguments import NOTHING, Arguments, Spot, is_assigned
 from course_utils.migrate.generating.branches import Line, Variant, skeleton
 from course_utils.migrate.generating.loops import rolled
 from course_utils.migrate.generating.printing import assign, is_number, parse, rewritten, text
 from course_utils.migrate.generating.recording import Recorder, home_of
 from course_utils.migrate.generating.rules import Unsupported, layer_rule, ms_dtype
 from course_utils.migrate.generating.sizes import Symbol
-from course_utils.migrate.generating.statements import RESERVED, statements_of, variable
+from course_utils.migrate.generating.statements import RESERVED, live_steps, statements_of, variable
 
 BASE = ""  # among a class's attributes, the cell that it inherits from
 
@@ -58,7 +58,26 @@ class Classes:
         self.made: dict[int, Any] = {}  # by the id of a layer
         self.open: list[type] = []
         self.layers = [layer for layer in self.model.sublayers(include_self=True) if self._is_needed(layer)]
+        self.chains = {id(layer) for layer in self.layers if _is_chain(layer) or self._runs_as_chain(layer)}
         self.variants = {id(layer): self._variants(layer) for layer in self.layers}
+
+    def _runs_as_chain(self, layer: Any) -> bool:
+        """Whether a loop added its children under names of their own, and it only calls them one after the other."""
+        named, programs = tree.children(layer), self.recorder.programs[id(layer)]
+        if (
+            len(named) < 3
+            or tree.is_list(layer)
+            or tree.tensors(layer)
+            or any(is_assigned(layer, one) for one in named)
+        ):
+            return False
+        for program in programs:
+            value, *others = program.arguments.values() or [""]
+            for name, step in zip_longest(named, live_steps(program)):
+                if others or step is None or step.code != (f"self.{name}({value})" if name else value):
+                    return False
+                value = step.targets
+        return bool(programs)
 
     def _is_needed(self, layer: Any) -> bool:
         parts = layer.sublayers(include_self=True)
@@ -73,7 +92,7 @@ class Classes:
         switches = {f"self.{name}": item for name, item in vars(layer).items() if type(item) is bool}
         switches = {code: item for code, item in switches.items() if tree.is_free(code[5:]) and code[5] != "_"}
         found: dict[Any, tuple[list[Any], Variant]] = {}
-        for program in [] if _is_chain(layer) else self.recorder.programs[id(layer)]:
+        for program in [] if id(layer) in self.chains else self.recorder.programs[id(layer)]:
             facts = {"self.training": program.training}
             facts.update({f"{variable(name)} is not None": True for name in program.arguments})
             facts.update({f"self.{name} is not None": True for name in self._children(layer) if name.isidentifier()})
@@ -100,7 +119,7 @@ class Classes:
 
     def _children(self, layer: Any) -> dict[str, Any]:
         """Those that are attributes of its cell, each once."""
-        named = {} if tree.is_list(layer) else tree.children(layer)
+        named = {} if tree.is_list(layer) or id(layer) in self.chains else tree.children(layer)
         first = {id(child): name for name, child in reversed(named.items())}
         return {name: child for name, child in named.items() if first[id(child)] == name and self._is_needed(child)}
 
@@ -121,7 +140,7 @@ class Classes:
                 message = _("The rule for {name} does not cover this call: {detail}")
                 self.recorder.refuse(message.format(name=type(layer).__name__, detail=error), home_of(layer))
                 return parse("nn.Identity()")
-        if not tree.is_list(layer):
+        if not tree.is_list(layer) and id(layer) not in self.chains:
             return None
         named = tree.children(layer)
         items = [self.cell(child) if self._is_needed(child) else parse("nn.Identity()") for child in named.values()]
@@ -131,8 +150,8 @@ class Classes:
             cells = ast.Call(ast.Name("OrderedDict"), [pairs], [])
         elif len(items) > 1 and len(set(map(text, items))) == 1:
             cells = parse(f"[0 for _ in range({len(items)})]")
-            cells.elt, cells.is_looped = items[0], _is_chain(layer) or self._is_looped(layer)
-        name = "nn.SequentialCell" if isinstance(layer, paddle.nn.Sequential) else "nn.CellList"
+            cells.elt, cells.is_looped = items[0], id(layer) in self.chains or self._is_looped(layer)
+        name = "nn.CellList" if isinstance(layer, paddle.nn.LayerList) and tree.is_list(layer) else "nn.SequentialCell"
         return ast.Call(parse(name), [cells], [])
 
     def _is_looped(self, layers: Any) -> bool:
@@ -257,12 +276,12 @@ class Classes:
         )
         for name, by_layer in attributes.items():
             nodes = [by_layer.get(id(layer), NOTHING) for layer in layers]
-            word = re.sub(r"\W", "_", name).strip("_")
-            word = word if word.isidentifier() else f"layer{word}"
             if all(isinstance(node, ast.Constant) for node in nodes):
                 value = arguments.setting(nodes, name)
             else:
-                value = arguments.unify(nodes, Spot(name if word == name else word, word))
+                value = arguments.unify(
+                    nodes, Spot(name, name, listed=name != BASE and not is_assigned(layers[0], name))
+                )
             if name == BASE:
                 base, init[0] = (
                     text(value.func),

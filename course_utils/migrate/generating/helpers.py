@@ -2,16 +2,32 @@
 
 from __future__ import annotations
 
+import os  # noqa: F401
 import sys
 from collections import OrderedDict  # noqa: F401 (no generated variable may take a name that is imported here)
-from pathlib import Path  # noqa: F401
+from pathlib import Path
 
 import mindspore as ms
 import numpy as np  # noqa: F401
 from mindspore import Tensor, nn, ops
 from mindspore.common.initializer import initializer
 
+from course_utils.with_mindspore.fast_ops import add_mask, gelu, swap_middle_axes  # noqa: F401
+
+CHECKPOINT = Path(__file__).with_name("model.ckpt")
 ON_WINDOWS = sys.platform == "win32"
+ON_CPU = ms.get_current_device().device_target == "CPU"
+
+# with_mindspore/fast_ops.py
+
+
+def exact_gelu(x: Tensor, training: bool) -> Tensor:
+    return gelu(x) if ON_CPU and not training else ops.gelu(x, approximate="none")
+
+
+def swap_heads(x: Tensor, training: bool) -> Tensor:
+    """(batch, length, heads, size) to (batch, heads, length, size), or back."""
+    return swap_middle_axes(x) if ON_CPU and not training else x.permute(0, 2, 1, 3)
 
 
 def parameter(shape: tuple, start: str) -> ms.Parameter:
@@ -77,6 +93,24 @@ def cross_entropy(logits: Tensor, labels: Tensor, ignore_index: int, reduction: 
     return losses.sum() if reduction == "sum" else losses
 
 
+def scatter_rows(x: Tensor, index: Tensor, updates: Tensor, overwrite: bool) -> Tensor:
+    """Paddle's `scatter`. Without `overwrite`, a row becomes the sum of its updates."""
+    index = index.reshape(-1, 1)
+    if overwrite:
+        return ops.tensor_scatter_update(x, index, updates)
+    return ops.tensor_scatter_update(x, index, ops.zeros_like(updates)) + ops.scatter_nd(index, updates, x.shape)
+
+
+def attention(query: Tensor, key: Tensor, value: Tensor, mask: Tensor | None, causal: bool, dropout: nn.Cell) -> Tensor:
+    """Paddle's `scaled_dot_product_attention`, on (batch, length, heads, size)."""
+    scores = ops.bmm(query.permute(0, 2, 1, 3) * query.shape[3] ** -0.5, key.permute(0, 2, 3, 1))
+    if causal:
+        scores = scores + ops.triu(ops.ones(scores.shape[2:], dtype=scores.dtype), 1) * -1e4
+    elif mask is not None:
+        scores = scores + mask
+    return ops.bmm(dropout(softmax(scores)), value.permute(0, 2, 1, 3)).permute(0, 2, 1, 3)
+
+
 class Tanh(nn.Cell):
     def construct(self, x: Tensor) -> Tensor:
         return tanh(x)
@@ -140,6 +174,13 @@ class EdgeConv2d(nn.Conv2d):
 
     def construct(self, x: Tensor) -> Tensor:
         return super().construct(ops.pad(x, self.edges, self.edge_mode))
+
+
+class ChannelsLastConv1d(nn.Conv1d):
+    """Paddle's `data_format="NLC"`."""
+
+    def construct(self, x: Tensor) -> Tensor:
+        return super().construct(x.swapaxes(1, 2)).swapaxes(1, 2)
 
 
 class LSTMCell(nn.LSTMCell):

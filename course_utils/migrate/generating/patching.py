@@ -71,6 +71,8 @@ def _functions() -> dict[int, Any]:
         owners = (module, paddle) if module in (paddle.tensor, paddle.linalg) else (module,)
         for name, function in list(vars(module).items()):
             public = isinstance(function, FUNCTIONS) and not name.startswith("_") and name not in HARMLESS
+            # PaddleNLP puts functions of its own there, which call Paddle's.
+            public = public and not (getattr(function, "__module__", None) or "").startswith("paddlenlp")
             if public and not found.get(function, ("", None))[1]:
                 found[function] = (found.get(function, (f"{prefix}.{name}",))[0], _rule_for(name, *owners))
     for function, rule in RULES.items():

@@ -10,7 +10,7 @@ import threading
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
-from functools import cache, reduce
+from functools import reduce
 from operator import mul
 from typing import Any
 
@@ -23,9 +23,6 @@ from course_utils.migrate.generating.patching import changes_in_place
 from course_utils.migrate.generating.programs import Place, Program, Step, here
 from course_utils.migrate.generating.rules import RULES, Rule, Unsupported, layer_rule
 from course_utils.migrate.generating.sizes import Number, Shape, Symbol, fixed, leaves, mapped, plain
-
-SYNONYMS = {"dim": "axis", "input": "x", "other": "y", "keepdims": "keepdim", "tensors": "x"}
-signature = cache(inspect.signature)
 
 
 def home_of(layer: Any) -> Place:
@@ -163,7 +160,7 @@ class Recorder:
     def operation(self, name: str, rule: Rule | None, function: Any, args: Any, kwargs: dict[str, Any]) -> Any:
         """A function or a tensor's method."""
         program, changed = self.program, args[0] if args and changes_in_place(name) else None
-        given = mapped(self.read, (args, {key: item for key, item in kwargs.items() if key != "name"}))
+        given = mapped(self.read, (args, kwargs))
         inputs = [item for item in leaves(given) if isinstance(item, (Symbol, Number))]
         constant = all(item.constant if isinstance(item, Symbol) else not item.varies for item in inputs)
         reads, learning = program.look(), paddle.is_grad_enabled()
@@ -187,11 +184,8 @@ class Recorder:
         code, problem = "None", _("There is no rule for {name}.", name=name)
         if rule:
             self.rules.append(rule)
-            wanted = signature(rule.write).parameters
-            keywords = {key if key in wanted else SYNONYMS.get(key, key): item for key, item in given[1].items()}
-            known = {key: item for key, item in (("result", made), ("mode", program.training)) if f"_{key}" in wanted}
-            keywords.update({f"_{key}": item for key, item in known.items()})
-            code, problem = self._write(name, lambda: str(rule.write(*given[0], **keywords)))
+            known = {"_result": made, "_mode": program.training}
+            code, problem = self._write(name, lambda: str(rule.apply(function, *given, known)))
         for symbol in leaves(made):
             symbol.constant = constant and not problem and not any(word in code for word in ("rand", "dropout"))
         program.steps.append(Step(code, codes_of(made), here(outside_paddle=True), reads, problem))

@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import inspect
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
+from functools import cache
 from operator import attrgetter
 from types import SimpleNamespace
 from typing import Any
@@ -15,6 +17,7 @@ from course_utils.errors import CourseError
 from course_utils.migrate.generating.sizes import Number, fixed
 
 NAMESPACES = SimpleNamespace(paddle=paddle, nn=paddle.nn, F=paddle.nn.functional, Tensor=paddle.Tensor)
+SYNONYMS = {"dim": "axis", "input": "x", "other": "y", "keepdims": "keepdim", "tensors": "x"}
 
 
 class Unsupported(Exception):
@@ -29,6 +32,28 @@ class Rule:
     examples: tuple[str, ...] = ()  # for the manual and the tests
     weights: Mapping[str, str] = field(default_factory=dict)  # how a cell gives a layer's weight, in Paddle's layout
     helper: str = ""
+
+    def apply(self, function: Any, args: Any, kwargs: dict[str, Any], known: dict[str, Any]) -> Any:
+        """Write a call of `function`. The rule need not have the arguments that the call leaves at their defaults."""
+        wanted, declared = _parameters(self.write), _parameters(function)
+
+        def is_idle(name: str, value: Any) -> bool:
+            return name not in wanted and (name == "name" or name in declared and value is declared[name].default)
+
+        args, names = list(args), list(declared)
+        while 0 < len(args) <= len(names) and is_idle(names[len(args) - 1], args[-1]):
+            args.pop()
+        kept = {name: value for name, value in kwargs.items() if not is_idle(name, value)}
+        keywords = {name if name in wanted else SYNONYMS.get(name, name): value for name, value in kept.items()}
+        return self.write(*args, **keywords, **{name: value for name, value in known.items() if name in wanted})
+
+
+@cache
+def _parameters(function: Any) -> Mapping[str, inspect.Parameter]:
+    try:
+        return inspect.signature(function).parameters
+    except (TypeError, ValueError):  # it is written in C++
+        return {}
 
 
 RULES: dict[Any, Rule] = {}  # by Paddle function or class

@@ -56,6 +56,7 @@ class Symbol:
         self.constant = constant  # it depends on neither inputs nor weights
         self.version = tensor.inplace_version
         self.stopped = False
+        self.is_scores = False  # a product of heads, or a multiple of one
         self._shape: list[Any] | None = None
 
     def __repr__(self) -> str:

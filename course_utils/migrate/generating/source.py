@@ -30,9 +30,15 @@ from course_utils.migrate.generating.recording import Recorder, home_of, named_a
 from course_utils.migrate.generating.running import record
 from course_utils.migrate.generating.sizes import Number, Symbol
 from course_utils.migrate.generating.statements import variable
+from course_utils.with_mindspore import fast_ops
 
 IMPORTS = (  # in blocks; each is written if the file uses the name
-    {"sys": "import sys", "OrderedDict": "from collections import OrderedDict", "Path": "from pathlib import Path"},
+    {
+        "os": "import os",
+        "sys": "import sys",
+        "OrderedDict": "from collections import OrderedDict",
+        "Path": "from pathlib import Path",
+    },
     {
         "ms": "import mindspore as ms",
         "np": "import numpy as np",
@@ -42,7 +48,7 @@ IMPORTS = (  # in blocks; each is written if the file uses the name
     },
 )
 ALWAYS_WRITTEN = {"pad_mode", "epsilon", "batch_first", "approximate", "alpha"}  # as the frameworks' defaults differ
-LOAD = '''def load(checkpoint: str | Path = Path(__file__).with_name("model.ckpt")) -> nn.Cell:
+LOAD = '''def load(checkpoint: str | Path = CHECKPOINT) -> nn.Cell:
     """The model with its weights, in eval mode."""
     with no_init_parameters():
         model = build()
@@ -53,6 +59,8 @@ LOAD = '''def load(checkpoint: str | Path = Path(__file__).with_name("model.ckpt
     for name, weight in needed.items():
         weight.set_data(saved[name])
     return model.set_train(False)'''
+CONVOLUTIONS = """# On a CPU with AVX-512, MindSpore's convolutions are many times slower without this. It is read at the first one.
+os.environ.setdefault("ONEDNN_MAX_CPU_ISA", "AVX2")"""
 _modules = ExitStack()
 atexit.register(_modules.close)
 
@@ -92,7 +100,7 @@ class Generated:
 
 @cache
 def _helpers() -> dict[str, str]:
-    source = inspect.getsource(helpers)
+    source = inspect.getsource(helpers).replace("# with_mindspore/fast_ops.py", inspect.getsource(fast_ops))
     nodes = [node for node in ast.parse(source).body if isinstance(node, (ast.FunctionDef, ast.ClassDef, ast.Assign))]
     rows = source.splitlines()
     names = [node.targets[0].id if isinstance(node, ast.Assign) else node.name for node in nodes]  # type: ignore[attr-defined]
@@ -147,6 +155,7 @@ def _shortened(call: Any, classes: dict[str, Class]) -> Any:
 
 def _annotation(nodes: list[Any]) -> str:
     kinds = [type(node.value).__name__ if isinstance(node, ast.Constant) else type(node).__name__ for node in nodes]
+    kinds = ["dict"] if text(nodes[0]).startswith("OrderedDict") else kinds
     words = {"NoneType": "None", "Call": "nn.Cell", "Tuple": "tuple", "List": "list", "ListComp": "list"}
     found = {words.get(kind, kind) if kind != "Attribute" else "ms.Type" for kind in kinds}
     found |= {"tuple"} if _default(nodes) == "()" else set()
@@ -260,6 +269,11 @@ def _file(classes: Classes, recorder: Recorder) -> str:
         if name in names:
             names |= _names(source)
             parts.insert(0, source)
+    if re.search(r"(nn\.Conv|ops\.conv)\dd", "".join(parts)):
+        names.add("os")
+        parts.insert(0, CONVOLUTIONS)
+    constants = [part for part in parts if not part.startswith(("def ", "class ", "@"))]
+    parts = ["\n".join(constants), *(part for part in parts if part not in constants)]
     listed = ", ".join(name for name in ("Tensor", "nn", "ops") if name in names)
     blocks = [
         "\n".join(line for name, line in block.items() if name in names).format(names=listed) for block in IMPORTS
@@ -268,7 +282,7 @@ def _file(classes: Classes, recorder: Recorder) -> str:
         f'"""{type(recorder.model).__name__} in MindSpore, ported from Paddle. `load()` gives it with its weights."""'
     )
     head = "\n\n".join([title, "from __future__ import annotations", *blocks])
-    return head + ("\n\n\n" if parts[0].startswith(("def ", "class ", "@")) else "\n\n") + "\n\n\n".join(parts) + "\n"
+    return head + "\n\n" + "\n\n\n".join(parts) + "\n"
 
 
 def generate(layer: Any, examples: Sequence[Sequence[Any]]) -> Generated:

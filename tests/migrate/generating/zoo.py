@@ -127,3 +127,20 @@ LISTED = {
     "CNNEncoder": partial(encoder, "CNNEncoder"),
     "Transformer": transformer,
 }
+OTHER_FAMILIES = (
+    "ErnieM", "ErnieGram", "TinyBert", "DistilBert", "MobileBert", "ConvBert", "MPNet", "MegatronBert",
+    "SqueezeBert", "PPMiniLM", "RoFormerv2", "DebertaV2", "FNet", "Nystromformer",
+)  # fmt: skip
+UNLISTED = {
+    "alexnet": partial(vision, "alexnet", 224, 224),
+    "googlenet": partial(vision, "googlenet", 224, 224),
+    "inception_v3": partial(vision, "inception_v3", 80, 96),
+    "resnext50_32x4d": partial(vision, "resnext50_32x4d"),
+    "mobilenet_v1": partial(vision, "mobilenet_v1", scale=0.25),
+    **{name: partial(text, name + "ForSequenceClassification", embedding_size=16) for name in OTHER_FAMILIES},
+    **{name: partial(decoder, name + "ForCausalLM") for name in ("Mistral", "Gemma")},
+    "OPT": partial(text, "OPTModel", word_embed_proj_dim=16),
+    "NeZha": partial(text, "NeZhaForSequenceClassification", use_relative_position=True),
+    "Deberta": partial(text, "DebertaModel", embedding_size=16),
+    "Bloom": partial(text, "BloomForCausalLM", n_layer=2, n_head=4),
+}

@@ -5,4 +5,13 @@ Each row has examples, from which its test and its line in docs/operations.md ar
 A rule whose last parameters are `_result` or `_mode` is given what the call returned, or whether the model trains.
 """
 
-from course_utils.migrate.generating.table import arithmetic, functional, layers, shapes
+from course_utils.migrate.generating.table import (
+    arithmetic,
+    functional,
+    layers,
+    losses,
+    making,
+    products,
+    shapes,
+    windows,
+)

@@ -10,7 +10,8 @@ from typing import Any
 from paddle import nn
 
 from course_utils.migrate.generating.rules import Unsupported, listed, only, row, rows
-from course_utils.migrate.generating.table.functional import conv_padding, dropout_cell, edges, one_or_all, pool_cell
+from course_utils.migrate.generating.table.functional import dropout_cell
+from course_utils.migrate.generating.table.windows import conv_padding, edges, one_or_all, pool_cell
 
 NORM = {"weight": "gamma", "bias": "beta"}
 BATCH_NORM = {**NORM, "_mean": "moving_mean", "_variance": "moving_variance"}
@@ -70,7 +71,13 @@ def _instance_norm(layer: Any, x: Any = None) -> str:
     return f"nn.GroupNorm({sizes}, eps={layer._epsilon}, affine={layer.scale is not None})"
 
 
-@rows("nn.Conv1D", "nn.Conv1D(4, 2, 3)(image[:, :, 0])", weight="weight.squeeze(2)", bias="bias")
+@rows(
+    "nn.Conv1D",
+    "nn.Conv1D(4, 2, 3)(image[:, :, 0])",
+    'nn.Conv1D(4, 2, 3, data_format="NLC")(x)',
+    weight="weight.squeeze(2)",
+    bias="bias",
+)
 @rows("nn.Conv2D", "nn.Conv2D(4, 2, 3, padding=1)(image)", 'nn.Conv2D(4, 2, 3, 2, "SAME", groups=2)(image)',
       'nn.Conv2D(4, 2, 3, padding=1, padding_mode="reflect")(image)', weight="weight", bias="bias")  # fmt: skip
 @rows("nn.Conv3D", "nn.Conv3D(4, 2, 3, padding=1)(image.unsqueeze(2))", weight="weight", bias="bias")
@@ -82,9 +89,10 @@ def _instance_norm(layer: Any, x: Any = None) -> str:
 )
 @rows("nn.Conv2DTranspose", "nn.Conv2DTranspose(4, 2, 3, 2, 1, output_padding=1)(image)", weight="weight", bias="bias")
 def _conv(layer: Any, x: Any = None) -> str:
-    only(data_format=(layer._data_format, "NCL", "NCHW", "NCDHW"))
     axes, transposed = len(layer._stride), isinstance(layer, (nn.Conv1DTranspose, nn.Conv2DTranspose))
+    only(data_format=(layer._data_format, "NCL", "NCHW", "NCDHW", *([] if transposed else ["NLC"])))
     name, padding = f"nn.Conv{axes}d{'Transpose' * transposed}", conv_padding(layer._padding, layer._dilation, axes)
+    name = "ChannelsLastConv1d" if layer._data_format == "NLC" else name
     if layer._padding_mode != "zeros":
         only(padding_mode=(layer._padding_mode, *(("reflect", "replicate", "circular") if axes == 2 else ())))
         name, padding = "EdgeConv2d", f"edge={layer._padding}, mode={layer._padding_mode!r}, pad_mode='valid'"

@@ -1,4 +1,4 @@
-"""Making tensors, and changing their shape or their type."""
+"""Changing the shape or the type of a tensor, and picking from it."""
 
 from __future__ import annotations
 
@@ -13,17 +13,14 @@ from course_utils.migrate.generating.rules import (
     Unsupported,
     listed,
     ms_dtype,
-    only,
     row,
     rows,
     shape_code,
 )
 from course_utils.migrate.generating.sizes import Number, Symbol, fixed, leaves
 
-LARGEST_CONSTANT = 256  # numbers; more belong in a buffer
 
-
-def _spread(values: Any) -> str:
+def spread(values: Any) -> str:
     return ", ".join(map(repr, values))
 
 
@@ -33,18 +30,16 @@ def _varargs(first: Any, more: tuple[Any, ...]) -> tuple[Any, ...]:
 
 
 @rows("paddle.cast Tensor.astype", 'ids.astype("float32")')
-def _cast(x: Symbol, dtype: Any, *, _result: Symbol) -> str:
+def cast(x: Symbol, dtype: Any, *, _result: Symbol) -> str:
     return f"{x}" if x.dtype == _result.dtype else f"{x}.to({ms_dtype(_result.dtype)})"
 
 
 row(
     "Tensor.float Tensor.long Tensor.int Tensor.bool",
-    lambda x, *, _result: _cast(x, None, _result=_result),
+    lambda x, *, _result: cast(x, None, _result=_result),
     "ids.float()",
 )
-row(
-    "Tensor.to Tensor.type_as", lambda x, *args, _result, **kwargs: _cast(x, None, _result=_result), 'ids.to("float32")'
-)
+row("Tensor.to Tensor.type_as", lambda x, *args, _result, **kwargs: cast(x, None, _result=_result), 'ids.to("float32")')
 row("Tensor.clone paddle.clone Tensor.contiguous Tensor.cpu", lambda x: f"{x}", "x.clone()")
 row("Tensor.detach", lambda x: f"ops.stop_gradient({x})" if "float" in x.dtype else f"{x}", "x.detach() * x")
 RULES[paddle.Tensor.data] = Rule(RULES[paddle.Tensor.detach].write, ("x.data * x",))
@@ -59,13 +54,15 @@ def _reshape(x: Symbol, shape: Any, *more: Any) -> str:
     sizes = _varargs(shape, more)
     kept = [x.shape[axis] if type(size) is int and size == 0 else size for axis, size in enumerate(sizes)]
     code = shape_code(kept)
-    return f"{x}.reshape({_spread(kept) if kept and code.startswith('(') else code})"
+    return f"{x}.reshape({spread(kept) if kept and code.startswith('(') else code})"
 
 
-@rows("paddle.transpose", "x.transpose([0, 2, 1])")
+@rows("paddle.transpose", "x.transpose([0, 2, 1])", "image.transpose([0, 2, 1, 3])")
 def _transpose(x: Symbol, perm: Any, *more: Any) -> str:
     axes = fixed(_varargs(perm, more))
-    return f"{x}.swapaxes({_spread(axes)})" if len(more) == 1 else f"{x}.permute({_spread(axes)})"
+    if axes == (0, 2, 1, 3):
+        return f"swap_heads({x}, self.training)"
+    return f"{x}.swapaxes({spread(axes)})" if len(more) == 1 else f"{x}.permute({spread(axes)})"
 
 
 row("Tensor.permute", lambda x, dims, *more: _transpose(x, _varargs(dims, more)), "x.permute(0, 2, 1)")
@@ -221,77 +218,30 @@ row(
 
 @rows("paddle.meshgrid", "paddle.meshgrid(x[0, 0], y[0, :, 0])")
 def _meshgrid(*tensors: Any) -> str:
-    return f"ops.meshgrid({_spread(leaves(tensors))}, indexing='ij')"
+    return f"ops.meshgrid({spread(leaves(tensors))}, indexing='ij')"
 
 
-def _filled(name: str) -> None:
-    def write(shape: Any, dtype: Any = None, *, _result: Symbol) -> str:
-        return f"ops.{name}({shape_code(shape)}, dtype={ms_dtype(_result.dtype)})"
-
-    def like(x: Symbol, dtype: Any = None, *, _result: Symbol) -> str:
-        return f"ops.{name}_like({x}{'' if x.dtype == _result.dtype else f', dtype={ms_dtype(_result.dtype)}'})"
-
-    row(f"paddle.{name}", write, f"paddle.{name}([x.shape[0], 2])")
-    row(f"paddle.{name}_like", like, f'paddle.{name}_like(ids, dtype="float32")')
-
-
-_filled("zeros")
-_filled("ones")
-
-
-@rows("paddle.full", "paddle.full(x.shape, 0.5)")
-def _full(shape: Any, fill_value: Any, dtype: Any = None, *, _result: Symbol) -> str:
-    return f"ops.full({shape_code(shape)}, {fill_value}, dtype={ms_dtype(_result.dtype)})"
-
-
+row("paddle.view_as", lambda x, y: f"{x}.reshape({y}.shape)", "x.flatten().view_as(y)")
+row("paddle.masked_select", lambda x, mask: f"ops.masked_select({x}, {mask})", "x.masked_select(y > 0)")
+row("paddle.nonzero", lambda x: f"ops.nonzero({x})", "ids.nonzero()")
 row(
-    "paddle.full_like",
-    lambda x, fill_value, dtype=None, *, _result: _full(x.shape, fill_value, _result=_result),
-    "paddle.full_like(ids, 2)",
+    "paddle.diagonal",
+    lambda x, offset=0, axis1=0, axis2=1: f"ops.diagonal({x}, {offset}, {axis1}, {axis2})",
+    "x.diagonal(0, 1, 2)",
 )
 
 
-@rows("paddle.arange", "paddle.arange(x.shape[1])", 'paddle.arange(0, 8, 2, dtype="float32")')
-def _arange(start: Any = 0, end: Any = None, step: Any = 1, dtype: Any = None, *, _result: Symbol) -> str:
-    bounds = [start] if end is None else [start, end]
-    bounds = bounds if type(step) is int and step == 1 else [0, *bounds, step][-3:]
-    return f"ops.arange({_spread(bounds)}, dtype={ms_dtype(_result.dtype)})"
+@rows("paddle.unflatten", "x.unflatten(2, [2, 2])")
+def _unflatten(x: Symbol, axis: int, shape: Any) -> str:
+    axis = fixed(axis) % x.ndim
+    return _reshape(x, [*x.shape[:axis], *shape, *x.shape[axis + 1 :]])
 
 
-@rows("paddle.linspace", "paddle.linspace(-1, 1, x.shape[1])")
-def _linspace(start: Any, stop: Any, num: Any, dtype: Any = None, *, _result: Symbol) -> str:
-    only(dtype=(_result.dtype, "float32"))
-    return f"ops.linspace(Tensor({start}, ms.float32), Tensor({stop}, ms.float32), {num})"
+@rows("paddle.diag", "paddle.diag(x[0, :, 0])", "paddle.diag(x[0])")
+def _diag(x: Symbol) -> str:
+    return f"ops.diagonal({x})" if x.ndim == 2 else f"ops.eye({x.shape[0]}, dtype={x}.dtype) * {x}"
 
 
-@rows("paddle.eye", "paddle.eye(x.shape[1])")
-def _eye(num_rows: Any, num_columns: Any = None, dtype: Any = None, *, _result: Symbol) -> str:
-    return f"ops.eye({num_rows}, {num_rows if num_columns is None else num_columns}, {ms_dtype(_result.dtype)})"
-
-
-@rows("paddle.to_tensor", "x * paddle.to_tensor([1.0, 2.0, 3.0, 4.0])")
-def _to_tensor(data: Any, dtype: Any = None, place: Any = None, stop_gradient: bool = True, *, _result: Symbol) -> str:
-    if isinstance(data, Symbol):
-        only(stop_gradient=(stop_gradient, True))
-        return f"ops.stop_gradient({_cast(data, None, _result=_result)})"
-    if any(isinstance(item, Symbol) for item in leaves(data)):
-        raise Unsupported("data=[Tensor]")
-    if np.prod(_result.sizes) > LARGEST_CONSTANT:
-        raise Unsupported(f"data.size > {LARGEST_CONSTANT} (register_buffer)")
-    return f"Tensor({data.tolist() if isinstance(data, np.ndarray) else data!r}, {ms_dtype(_result.dtype)})"
-
-
-@rows("paddle.assign", "paddle.assign(x)")
-def _assign(x: Any, *, _result: Symbol) -> str:
-    return f"{x}" if isinstance(x, Symbol) else _to_tensor(x, _result=_result)
-
-
-def _random(name: str) -> None:
-    def write(shape: Any, dtype: Any = None, *, _result: Symbol) -> str:
-        return f"ops.{name}({shape_code(shape)}, dtype={ms_dtype(_result.dtype)})"
-
-    row(f"paddle.{name}", write, f"paddle.{name}(x.shape) < 9")
-
-
-_random("rand")
-_random("randn")
+@rows("paddle.scatter", "paddle.scatter(x[0], ids[0, :3], y[0, :3], overwrite=False)")
+def _scatter(x: Symbol, index: Symbol, updates: Symbol, overwrite: bool = True) -> str:
+    return f"scatter_rows({x}, {index}, {updates}, {overwrite})"

@@ -1,0 +1,81 @@
+"""Products of matrices."""
+
+from __future__ import annotations
+
+from course_utils.migrate.generating.rules import Unsupported, owned, row, rows
+from course_utils.migrate.generating.sizes import Symbol
+
+
+@rows(
+    "paddle.matmul Tensor.__matmul__ paddle.bmm paddle.mm",
+    "paddle.matmul(x, y, transpose_y=True)",
+    "x @ y[0, :1].T",
+    "image @ image.mT + image[:, :1, None, :, 0]",
+)
+def matmul(x: Symbol, y: Symbol, transpose_x: bool = False, transpose_y: bool = False, *, _result: Symbol) -> str:
+    _result.is_scores = _result.ndim == 4
+    if x.ndim == y.ndim > 2 and not transpose_x:  # `ops.matmul` would copy both
+        return f"{owned('matmul_t', 'ops.BatchMatMul(transpose_b=True)') if transpose_y else 'ops.bmm'}({x}, {y})"
+    if y.ndim == 2 and transpose_y and not transpose_x:
+        return f"ops.dense({x}, {y})"
+    sides = ((x, transpose_x), (y, transpose_y))
+    left, right = (f"{item}.swapaxes(-1, -2)" if flip and item.ndim > 1 else item for item, flip in sides)
+    return f"ops.matmul({left}, {right})"
+
+
+row("paddle.dot", lambda x, y: f"ops.sum({x} * {y}, -1)", "paddle.dot(x[0], y[0])")
+row("paddle.outer", lambda x, y: f"{x}.reshape(-1, 1) * {y}.reshape(1, -1)", "paddle.outer(x[0, 0], y[0, 0])")
+
+
+@rows("paddle.einsum", 'paddle.einsum("bik,bjk->bij", x, y)', 'paddle.einsum("...k,...k->...", x, y)')
+def _einsum(equation: str, *operands: Symbol) -> str:
+    """MindSpore has no einsum for CPUs. This is a batch of matrix products."""
+    given, arrow, wanted = equation.replace(" ", "").partition("->")
+    terms = given.split(",")
+    spare = max(operand.ndim - len(term.replace("...", "")) for term, operand in zip(terms, operands))
+    terms = [
+        term.replace("...", "0123456789"[spare - (one.ndim - len(term) + 3) : spare])
+        for term, one in zip(terms, operands)
+    ]
+    wanted = wanted.replace("...", "0123456789"[:spare])
+    if not arrow or len(terms) > 2 or any(len(set(term)) < len(term) for term in terms):
+        raise Unsupported(f"equation={equation!r}")
+    letters = [*wanted, *dict.fromkeys(letter for letter in "".join(terms) if letter not in wanted)]
+
+    def arranged(index: int, order: list[str]) -> str:
+        axes = [terms[index].index(letter) for letter in order if letter in terms[index]]
+        return f"{operands[index]}" + ("" if axes == sorted(axes) else f".permute({', '.join(map(str, axes))})")
+
+    summed = letters[len(wanted) :]
+    if len(terms) == 2 and summed and all(letter in term for term in terms for letter in summed):
+        batch = [letter for letter in wanted if letter in terms[0] and letter in terms[1]]
+        left, right = ([letter for letter in wanted if letter in term and letter not in batch] for term in terms)
+        sizes = [dict(zip(term, operand.shape)) for term, operand in zip(terms, operands)]
+        sides = []
+        for index, (first, second) in enumerate(((left, summed), (summed, right))):
+            merged = [" * ".join(str(sizes[index][letter]) for letter in part) or "1" for part in (first, second)]
+            shape = ", ".join([*(str(sizes[index][letter]) for letter in batch), *merged])
+            sides.append(
+                arranged(index, batch + first + second)
+                + ("" if len(first) == len(second) == 1 else f".reshape({shape})")
+            )
+        code, order = f"ops.matmul({sides[0]}, {sides[1]})", batch + left + right
+        if not len(left) == len(right) == 1:
+            shape = ", ".join(str((sizes[1] | sizes[0])[one]) for one in order)
+            code += f".reshape(({shape}{',' if len(order) == 1 else ''}))"
+        axes = [order.index(letter) for letter in wanted]
+        return code + ("" if axes == sorted(axes) else f".permute({', '.join(map(str, axes))})")
+    factors = []
+    for index, term in enumerate(terms):
+        gaps = "".join(f".unsqueeze({axis})" for axis, letter in enumerate(letters) if letter not in term)
+        factors.append(arranged(index, letters) + gaps)
+    product = " * ".join(factors)
+    return f"ops.sum({product}, {tuple(range(len(wanted), len(letters)))})" if summed else product
+
+
+row("paddle.mv", lambda x, vec: f"ops.matmul({x}, {vec})", "paddle.mv(x[0], y[0, 0])")
+row(
+    "paddle.addmm",
+    lambda input, x, y, beta=1.0, alpha=1.0: f"{beta} * {input} + {alpha} * ops.matmul({x}, {y})",
+    "paddle.addmm(x[0], x[0], y[0, :4])",
+)

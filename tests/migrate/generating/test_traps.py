@@ -1,0 +1,145 @@
+"""What a trace can't see is ported all the same, guarded, or refused by file and line."""
+
+import inspect
+import re
+
+import numpy as np
+import pytest
+
+from course_utils.errors import CourseError
+
+
+def rows(batch, length):
+    return np.random.default_rng(length).normal(size=(batch, length, 4)).astype("float32")
+
+
+@pytest.fixture
+def traps(beside):
+    return beside("traps")
+
+
+@pytest.fixture
+def generate(frameworks):
+    from course_utils.migrate.generating import generate
+
+    return generate
+
+
+def marked_lines(cls):
+    lines, first = inspect.getsourcelines(cls)
+    return {first + index for index, line in enumerate(lines) if "# refused" in line}
+
+
+def refused_lines(generate, layer, examples):
+    with pytest.raises(CourseError, match="@migrate.rule") as caught:
+        generate(layer, examples)
+    return set(map(int, re.findall(r"traps\.py:(\d+)", str(caught.value))))
+
+
+@pytest.mark.parametrize(
+    ("name", "written"),
+    [
+        ("TrainingBranch", "if self.training:"),
+        ("SizeInArithmetic", "0.5 * x.shape[1]"),
+        ("Checks", "return self.fc(x)"),
+        ("HeldFunction", "tanh(exact_gelu("),
+        ("InPlace", "y[:, 0] = x[:, 1]"),
+        ("NoGradient", "ops.stop_gradient"),
+        ("IdleDropout", "DownscaleDropout(0.3)"),
+        ("Shared", "model.other.weight = model.fc.weight"),
+        ("Inherited", "class Doubled(nn.Dense)"),
+        ("Unused", "return self.fc(x)"),
+    ],
+)
+def test_a_trap_is_ported_for_any_size(traps, ported, name, written):
+    generated, _cell = ported(getattr(traps, name)(), [(rows(2, 3),)], (rows(3, 7),))
+    assert written in generated.source
+    assert not generated.guards
+
+
+@pytest.mark.parametrize("name", ["OverTime", "FloatOfSize", "BranchOnSize"])
+def test_what_depends_on_a_size_is_guarded_or_else_refused(traps, ported, generate, name):
+    import mindspore as ms
+
+    cls = getattr(traps, name)
+    generated, cell = ported(cls(), [(rows(2, 3),)], (rows(5, 3),))
+    place = f"traps.py:{min(marked_lines(cls))}"
+    assert place in generated.guards[0]
+    with pytest.raises(ValueError, match=place):
+        cell(ms.Tensor(rows(2, 7)))
+    assert refused_lines(generate, cls(), [(rows(2, 3),), (rows(2, 7),)]) == marked_lines(cls)
+
+
+@pytest.mark.parametrize("name", ["Escapes", "Stranger", "ThroughView", "Counter", "Average", "Dice", "WeightNorm"])
+def test_every_place_that_can_not_be_ported_is_named_at_once(traps, generate, name):
+    cls = getattr(traps, name)
+    layer = cls()
+    before = {key: tensor.numpy() for key, tensor in layer.state_dict().items()}
+    assert refused_lines(generate, layer, [(rows(2, 3),)]) == marked_lines(cls)
+    assert all((tensor.numpy() == before[key]).all() for key, tensor in layer.state_dict().items())
+
+
+def test_optional_arguments_work_as_in_the_examples_and_in_no_other_way(traps, ported):
+    import mindspore as ms
+
+    x, other = rows(2, 3), rows(3, 7)
+    generated, cell = ported(traps.Optional(), [(x,), (x, None, x)], (other,), (other, None, other))
+    assert generated.inputs == ("x", "scale", "shift")
+    assert "No example passes scale," in generated.notes[0]
+    with pytest.raises(ValueError, match="not ported"):
+        cell(ms.Tensor(x), ms.Tensor(x))
+    _generated, cell = ported(traps.Optional(), [(x,), (x, x, x)], (other, other, other))
+    with pytest.raises(ValueError, match="not ported"):
+        cell(ms.Tensor(x), ms.Tensor(x))
+
+
+def test_the_model_and_paddle_are_left_as_they_were(traps, generate):
+    import paddle
+
+    layer = paddle.nn.Sequential(traps.HeldFunction(), paddle.nn.BatchNorm1D(3))
+    layer[0].eval()
+
+    def state():
+        functions = paddle.concat, paddle.Tensor.reshape, paddle.nn.Layer.__call__, layer[0].activation
+        return functions, [part.training for part in layer.sublayers()], layer[1]._mean.tolist(), set(vars(traps))
+
+    before = state()
+    generate(layer, [(rows(2, 3),)])
+    assert state() == before
+
+
+def test_a_rule_of_the_users_own_ports_a_function_or_a_layer(traps, ported, monkeypatch):
+    import paddle
+
+    from course_utils import migrate
+    from course_utils.migrate.generating.rules import RULES
+
+    class Own(traps.Base):
+        def __init__(self):
+            super().__init__()
+            self.shrink = paddle.nn.Tanhshrink()
+
+        def forward(self, x):
+            return self.shrink(self.fc(x)) + x.sinc()
+
+    for target in (paddle.sinc, paddle.nn.Tanhshrink):
+        monkeypatch.setitem(RULES, target, None)  # so that it is taken out again
+    helper = "def sinc(x: Tensor) -> Tensor:\n    return ops.sin(np.pi * x) / (np.pi * x)"
+    migrate.rule(paddle.sinc, helper)(lambda x: f"sinc({x})")
+    migrate.rule(paddle.nn.Tanhshrink)(lambda layer: "nn.Tanhshrink()")
+    generated, _cell = ported(Own(), [(rows(2, 3),)], (rows(3, 7),))
+    assert "self.shrink = nn.Tanhshrink()" in generated.source
+
+
+@pytest.mark.parametrize(
+    ("examples", "message"),
+    [
+        ([], "list of tuples"),
+        ([rows(2, 3)], "list of tuples"),
+        ([("text",)], "holds a str"),
+        ([(rows(2, 3)[..., :3],)], "raised"),
+    ],
+)
+def test_bad_examples_get_a_clear_error(traps, generate, examples, message):
+    with pytest.raises(CourseError, match=message):
+        generate(traps.TrainingBranch(), examples)

@@ -1,0 +1,206 @@
+"""Models that a naive trace gets wrong without a word. A line that must be refused says so."""
+
+import random
+
+import numpy as np
+import paddle
+import paddle.nn.functional as F
+from paddle import nn
+
+
+class Base(nn.Layer):
+    def __init__(self):
+        super().__init__()
+        self.fc = nn.Linear(4, 4)
+
+
+# These can be ported.
+
+
+class TrainingBranch(Base):
+    def forward(self, x):
+        x = self.fc(x)
+        if self.training:
+            return x * 2, x.mean()
+        return F.softmax(x)
+
+
+class SizeInArithmetic(Base):
+    def forward(self, x):
+        return 0.5 * x.shape[1] * self.fc(x) / np.sqrt(x.shape[0]) + len(x) + x.size
+
+
+class Checks(Base):
+    def forward(self, x):
+        assert x.shape[1] < 100 and paddle.isfinite(x).all()
+        if x.shape[-1] != 4:
+            raise ValueError(f"Not {x.shape[-1]}")
+        return self.fc(x)
+
+
+class HeldFunction(Base):
+    def __init__(self):
+        super().__init__()
+        self.activation, self.table = F.gelu, {"last": paddle.tanh}
+
+    def forward(self, x):
+        return self.table["last"](self.activation(self.fc(x)))
+
+
+class InPlace(Base):
+    def forward(self, x):
+        y = self.fc(x) * 1.5
+        y[:, 0] = x[:, 1]
+        y.add_(x)
+        return y
+
+
+class NoGradient(Base):
+    def forward(self, x):
+        with paddle.no_grad():
+            target = self.fc(x * 2)
+        flagged = self.fc(x * 3)
+        flagged.stop_gradient = True
+        return self.fc(x) * target * flagged * self.fc(x).detach()
+
+
+class IdleDropout(Base):
+    def __init__(self):
+        super().__init__()
+        self.dropout = nn.Dropout(0.3, mode="downscale_in_infer")
+
+    def forward(self, x):
+        x = self.fc(x)
+        return x + F.dropout(x, 0.2, training=self.training) + self.dropout(x)
+
+
+class Shared(Base):
+    def __init__(self):
+        super().__init__()
+        self.inner = TrainingBranch()
+        self.inner.fc = self.again = self.fc
+        self.other = nn.Linear(4, 4)
+        self.other.weight = self.fc.weight
+
+    def forward(self, x):
+        return self.inner(self.other(self.again(x)))
+
+
+class Doubled(nn.Linear):
+    def forward(self, x):
+        return 2 * super().forward(x) + self.weight[0]
+
+
+class Inherited(nn.Layer):
+    def __init__(self):
+        super().__init__()
+        self.first, self.second = Doubled(4, 6), Doubled(6, 2)
+
+    def forward(self, x):
+        return self.second.forward(self.first(x))
+
+
+class Optional(Base):
+    def forward(self, x, scale=None, shift=None):
+        x = self.fc(x)
+        x = x if scale is None else x * scale
+        return x if shift is None else x + shift
+
+
+class Unused(Base):
+    def __init__(self):
+        super().__init__()
+        self.spare = nn.Sequential(nn.Linear(2, 2), Checks())
+
+    def forward(self, x):
+        paddle.lgamma(x)
+        return self.fc(x)
+
+
+# These hold only for some sizes.
+
+
+class OverTime(Base):
+    def forward(self, x):
+        state = x[:, 0]
+        for step in range(x.shape[1]):  # refused
+            state = self.fc(state + x[:, step])
+        return state
+
+
+class FloatOfSize(Base):
+    def forward(self, x):
+        return self.fc(x) / float(x.shape[1])  # refused
+
+
+class BranchOnSize(Base):
+    def forward(self, x):
+        if x.shape[1] > 5:  # refused
+            x = x[:, :5]
+        return self.fc(x)
+
+
+# These can't be ported.
+
+
+class Escapes(Base):
+    def forward(self, x):
+        if x.sum() > 0:  # refused
+            x = -x
+        x = x * x.max().item()  # refused
+        x = x + paddle.to_tensor(np.sort(x.numpy()))  # refused
+        x = x / float(x.abs().sum())  # refused
+        x = paddle.lgamma(x)  # refused
+        x = F.pad(x, [1, 1], mode="reflect", data_format="NLC")  # refused
+        return self.fc(x)
+
+
+OUTSIDE = paddle.ones([4])
+
+
+class Stranger(Base):
+    def forward(self, x):
+        x = x * OUTSIDE  # refused
+        return self.fc(paddle._C_ops.relu(x))  # refused
+
+
+class ThroughView(Base):
+    def forward(self, x):
+        y = self.fc(x)
+        y[:, 0].scale_(2.0)
+        return y + 1  # refused
+
+
+class Counter(Base):
+    def __init__(self):
+        super().__init__()
+        self.calls = 1
+
+    def forward(self, x):  # refused
+        self.calls += 1
+        return self.fc(x) * self.calls
+
+
+class Average(Base):
+    def __init__(self):
+        super().__init__()
+        self.register_buffer("mean", paddle.zeros([4]))
+
+    def forward(self, x):
+        if self.training:
+            self.mean.add_(x.mean([0, 1]))  # refused
+        return self.fc(x - self.mean)
+
+
+class Dice(Base):
+    def forward(self, x):  # refused
+        return x if self.training and random.random() < 1e-9 else self.fc(x)
+
+
+class WeightNorm(Base):
+    def __init__(self):
+        super().__init__()
+        nn.utils.weight_norm(self.fc)
+
+    def forward(self, x):
+        return self.fc(x)  # refused
