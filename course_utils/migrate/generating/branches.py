@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ast
+import re
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from difflib import SequenceMatcher
@@ -64,8 +65,6 @@ def condition(chosen: set[Variant], variants: list[Variant]) -> str | None:
 
 
 def _branch(test: str, body: list[Any], otherwise: list[Any]) -> Any:
-    if otherwise and (test.startswith("not ") and " " not in test[4:]):
-        test, body, otherwise = test[4:], otherwise, body
     both = [*body, *otherwise]
     if len(body) == len(otherwise) == 1 and len({text(getattr(one, "targets", [one])[0]) for one in both}) == 1:
         choice = assign(body[0].targets[0], ast.IfExp(parse(test), body[0].value, otherwise[0].value))
@@ -94,8 +93,8 @@ def body(lines: list[Line], variants: list[Variant], unify: Callable[[Line], Any
         else:
             otherwise = blocks.pop(0)[1] if blocks and blocks[0][0] == set(variants) - chosen else []
             test = condition(chosen, variants) or ""
-            if otherwise and " is None" in test and " and " not in test and " or " not in test:
-                test, statements, otherwise = test.replace(" is None", " is not None"), otherwise, statements
+            if otherwise and re.fullmatch(r"not \S+|\S+ is None", test):
+                test, statements, otherwise = condition(set(variants) - chosen, variants) or "", otherwise, statements
             if isinstance(statements[-1], ast.Return) and otherwise:  # no `else` after a `return`
                 found += [ast.If(parse(test), _returned_at_once(statements), []), *otherwise]
             else:

@@ -36,15 +36,17 @@ def parameter(shape: tuple, start: str) -> ms.Parameter:
 
 def buffer(shape: tuple, dtype: ms.Type) -> ms.Parameter:
     """A tensor that is not trained. Its values come with the checkpoint."""
-    return ms.Parameter(ops.zeros(shape, dtype=dtype), requires_grad=False)
+    return ms.Parameter(initializer("zeros", shape, dtype), requires_grad=False)
 
 
 def require(holds: bool, place: str) -> Tensor:
     """Paddle's code depends on a size at this place, and only what it did for the examples was ported."""
-    if ops.isconstant(holds) and not holds:
+    if not ops.isconstant(holds):
+        # A graph with dynamic shapes can't raise. An index out of range stops it, as the result `depend`s on this.
+        return ops.gather(ops.zeros((1,)), 1 - ops.scalar_to_tensor(holds, ms.int32), 0)
+    if not holds:
         raise ValueError(f"This size was not ported: see {place} in the Paddle model.")
-    # A graph with dynamic shapes can't raise. There this fails instead, if the result is made to `depend` on it.
-    return ops.zeros((1 if holds else 2,)).reshape(1)
+    return Tensor(0.0)
 
 
 def softmax(x: Tensor, axis: int = -1) -> Tensor:
@@ -101,12 +103,10 @@ def scatter_rows(x: Tensor, index: Tensor, updates: Tensor, overwrite: bool) -> 
     return ops.tensor_scatter_update(x, index, ops.zeros_like(updates)) + ops.scatter_nd(index, updates, x.shape)
 
 
-def attention(query: Tensor, key: Tensor, value: Tensor, mask: Tensor | None, causal: bool, dropout: nn.Cell) -> Tensor:
+def attention(query: Tensor, key: Tensor, value: Tensor, mask: Tensor | None, dropout: nn.Cell) -> Tensor:
     """Paddle's `scaled_dot_product_attention`, on (batch, length, heads, size)."""
     scores = ops.bmm(query.permute(0, 2, 1, 3) * query.shape[3] ** -0.5, key.permute(0, 2, 3, 1))
-    if causal:
-        scores = scores + ops.triu(ops.ones(scores.shape[2:], dtype=scores.dtype), 1) * -1e4
-    elif mask is not None:
+    if mask is not None:
         scores = scores + mask
     return ops.bmm(dropout(softmax(scores)), value.permute(0, 2, 1, 3)).permute(0, 2, 1, 3)
 

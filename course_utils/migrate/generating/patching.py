@@ -29,6 +29,7 @@ MODULES = {
     "paddle.vision.ops": paddle.vision.ops,
     "paddle.incubate.nn.functional": paddle.incubate.nn.functional,
 }
+PREFIXES = {paddle.Tensor: "Tensor", paddle: "paddle", paddle.nn.functional: "F"}
 # These give away nothing of a tensor's values or sizes, or do it by way of others that are watched.
 HARMLESS = {
     "dim", "ndimension", "element_size", "is_tensor", "is_floating_point", "is_integer", "is_complex", "is_dense",
@@ -44,8 +45,9 @@ _unconcerned: set[str] = set()  # installed modules that hold none of Paddle's f
 def _rule_for(name: str, *owners: Any) -> Rule | None:
     """`x.add_(y)` goes by the rule of `paddle.add`."""
     names = (name, name[:-1]) if changes_in_place(name) else (name,)
-    functions = [getattr(owner, name, None) for name in names for owner in owners]
-    return next((RULES[function] for function in functions if callable(function) and function in RULES), None)
+    slots = [(PREFIXES.get(owner), name, getattr(owner, name, None)) for name in names for owner in owners]
+    keys = [key for prefix, name, function in slots if callable(function) for key in (function, f"{prefix}.{name}")]
+    return next((RULES[key] for key in keys if key in RULES), None)
 
 
 def changes_in_place(name: str) -> bool:
@@ -71,8 +73,6 @@ def _functions() -> dict[int, Any]:
         owners = (module, paddle) if module in (paddle.tensor, paddle.linalg) else (module,)
         for name, function in list(vars(module).items()):
             public = isinstance(function, FUNCTIONS) and not name.startswith("_") and name not in HARMLESS
-            # PaddleNLP puts functions of its own there, which call Paddle's.
-            public = public and not (getattr(function, "__module__", None) or "").startswith("paddlenlp")
             if public and not found.get(function, ("", None))[1]:
                 found[function] = (found.get(function, (f"{prefix}.{name}",))[0], _rule_for(name, *owners))
     for function, rule in RULES.items():
@@ -92,7 +92,7 @@ def _methods() -> dict[tuple[type, str], Any]:
         if isinstance(method, FUNCTIONS) and name not in HARMLESS and (name[0] != "_" or name[1] == "_")
     }
     for name in ("T", "mT", "data"):
-        getter = _watched(own[name].__get__, "operation", f"Tensor.{name}", RULES[own[name]])
+        getter = _watched(own[name].__get__, "operation", f"Tensor.{name}", RULES[f"Tensor.{name}"])
         found[name] = property(getter, own[name].__set__)
     found.update({name: property(_watched(own[name].__get__, name)) for name in ("shape", "size")})
     found["stop_gradient"] = property(own["stop_gradient"].__get__, _watched(own["stop_gradient"].__set__, "stop"))
@@ -107,7 +107,7 @@ def _methods() -> dict[tuple[type, str], Any]:
 
 @lru_cache(maxsize=1)
 def _stand_ins(rules: tuple[int, ...]) -> tuple[dict[int, Any], dict[tuple[type, str], Any]]:
-    """Made again only when the rules have changed."""
+    """Made again only when the rules have changed, or PaddleNLP has changed Paddle."""
     _unconcerned.clear()
     return _functions(), _methods()
 
@@ -144,7 +144,7 @@ def _replacements(model: Any, functions: dict[int, Any]) -> Iterator[tuple[dict[
 def patched(recorder: Any, model: Any) -> Iterator[None]:
     """Within the block, the recorder hears of every layer, function and tensor method that the model calls."""
     with _ONE_AT_A_TIME:
-        functions, methods = _stand_ins(tuple(map(id, RULES.values())))
+        functions, methods = _stand_ins((*map(id, RULES.values()), "paddlenlp" in sys.modules))
         entries = [(space, key, new, space.get(key)) for space, key, new in _replacements(model, functions)]
         attributes = [(cls, name, new, vars(cls).get(name)) for (cls, name), new in methods.items()]
         _recorders.append(recorder)

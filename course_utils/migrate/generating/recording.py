@@ -24,6 +24,12 @@ from course_utils.migrate.generating.programs import Place, Program, Step, here
 from course_utils.migrate.generating.rules import RULES, Rule, Unsupported, layer_rule
 from course_utils.migrate.generating.sizes import Number, Shape, Symbol, fixed, leaves, mapped, plain
 
+# What these return may share memory with what they were given.
+VIEWS = {
+    "__getitem__", "T", "chunk", "data", "detach", "flatten", "permute", "reshape", "slice", "split", "squeeze",
+    "transpose", "unbind", "unsqueeze", "unstack", "view",
+}  # fmt: skip
+
 
 def home_of(layer: Any) -> Place:
     """Where a layer's `forward` begins."""
@@ -99,6 +105,8 @@ class Recorder:
     def _symbol(self, tensor: Any, code: str = "", constant: bool = False) -> Symbol:
         with self.pausing():
             symbol = Symbol(tensor, list(tensor.shape), code or self.program.placeholder(), self.program, constant)
+        known = [program.objects[id(tensor)] for program in self.stack if id(tensor) in program.objects]
+        symbol.storage = known[0].storage if known else symbol.storage
         if not code:
             self.program.values[symbol.code] = self.program.objects[id(tensor)] = symbol
         return symbol
@@ -126,7 +134,7 @@ class Recorder:
         else:
             return symbol
         symbol = self._symbol(item)
-        self.program.add("None", symbol.code, problem=problem)
+        self.program.add("None", symbol.code, problem=problem, keep=True)
         return symbol
 
     def adopt(self, result: Any, constant: bool = False, in_place: Any = None) -> tuple[Any, Any]:
@@ -153,7 +161,7 @@ class Recorder:
                 return write(), ""
         except (Unsupported, TypeError) as error:
             detail = str(error).rpartition("() ")[2]
-            return "None", _("The rule for {name} does not cover this call: {detail}", name=name, detail=detail)
+            return "", _("The rule for {name} does not cover this call: {detail}", name=name, detail=detail)
         finally:
             self.program.writing = False
 
@@ -178,15 +186,20 @@ class Recorder:
                 self.refuse(_("{name} hands a tensor's values to Python, where a trace can't follow them.", name=name))
             return result
         if changed is not None:
+            for other in (value for caller in self.stack for value in caller.values.values()):
+                if isinstance(other, Symbol) and other.storage is inputs[0].storage:
+                    other.version = -1
             made = self.adopt(changed, constant, in_place=changed)[1]
         else:
             result, made = self.adopt(result, constant)
-        code, problem = "None", _("There is no rule for {name}.", name=name)
+        code, problem = "", _("There is no rule for {name}.", name=name)
         if rule:
             self.rules.append(rule)
             known = {"_result": made, "_mode": program.training}
             code, problem = self._write(name, lambda: str(rule.apply(function, *given, known)))
+        code = code or f"[{', '.join(item.code for item in inputs)}]"  # what it needs may have problems too
         for symbol in leaves(made):
+            symbol.storage = inputs[0].storage if name.split(".")[-1] in VIEWS and inputs else symbol.storage
             symbol.constant = constant and not problem and not any(word in code for word in ("rand", "dropout"))
         program.steps.append(Step(code, codes_of(made), here(outside_paddle=True), reads, problem))
         self._stop_unless(learning or constant, result)
@@ -241,7 +254,9 @@ class Recorder:
         self.cells.setdefault(id(layer), cell)
         self.used.add(id(layer))
         self.rules.append(rule)
-        call = self._write(name, lambda: f"{code}({', '.join(map(repr, given))})")[0]
+        if layer is not program.layer and not tree.is_leaf(layer):  # a subclass's `forward` was called by that name
+            code, given = f"{cell.partition('(')[0]}.construct", [code, *given]
+        call = self._write(name, lambda: f"{code}({', '.join(map(str, given))})")[0]
         if activation := isinstance(layer, paddle.nn.BatchNorm) and layer._act:  # Paddle's older layer includes it
             known = RULES.get(inspect.unwrap(getattr(paddle.nn.functional, activation, len)))
             call = known.write(call) if known else call

@@ -16,7 +16,7 @@ import paddle.incubate.nn.functional
 from course_utils.errors import CourseError
 from course_utils.migrate.generating.sizes import Number, fixed
 
-NAMESPACES = SimpleNamespace(paddle=paddle, nn=paddle.nn, F=paddle.nn.functional, Tensor=paddle.Tensor)
+NAMESPACES = SimpleNamespace(paddle=paddle, nn=paddle.nn, F=paddle.nn.functional)
 SYNONYMS = {"dim": "axis", "input": "x", "other": "y", "keepdims": "keepdim", "tensors": "x"}
 
 
@@ -56,7 +56,7 @@ def _parameters(function: Any) -> Mapping[str, inspect.Parameter]:
         return {}
 
 
-RULES: dict[Any, Rule] = {}  # by Paddle function or class
+RULES: dict[Any, Rule] = {}  # by Paddle function or class, and by name
 
 
 def rule(target: Any, helper: str = "") -> Callable[[Callable[..., str]], Callable[..., str]]:
@@ -79,7 +79,9 @@ def rule(target: Any, helper: str = "") -> Callable[[Callable[..., str]], Callab
 def row(names: str, write: Callable[..., Any], *examples: str, **weights: str) -> None:
     """A row of the built-in table. A rule for `paddle.f` also serves the methods `x.f()` and `x.f_()`."""
     for name in names.split():
-        RULES[attrgetter(name)(NAMESPACES)] = Rule(write, examples, weights)
+        RULES[name] = Rule(write, examples, weights)  # since importing PaddleNLP replaces some functions
+        if not name.startswith("Tensor."):
+            RULES[attrgetter(name)(NAMESPACES)] = RULES[name]
 
 
 def rows(names: str, *examples: str, **weights: str) -> Callable[[Callable[..., Any]], Callable[..., Any]]:

@@ -55,6 +55,7 @@ class Symbol:
         self.ndim, self.dtype = len(sizes), str(tensor.dtype).rpartition(".")[2]
         self.constant = constant  # it depends on neither inputs nor weights
         self.version = tensor.inplace_version
+        self.storage = object()  # the same for tensors that may share memory
         self.stopped = False
         self.is_scores = False  # a product of heads, or a multiple of one
         self._shape: list[Any] | None = None
@@ -139,7 +140,7 @@ class Number:
         return np.array(self.fix(), *args)
 
     def __getattr__(self, name: str) -> Any:
-        if name.startswith("_"):
+        if name.startswith("_") or self.program.writing:
             raise AttributeError(name)
         if name == "item":  # what `paddle.shape(x)[0]` gives is a tensor in Paddle
             return lambda: self

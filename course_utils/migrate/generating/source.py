@@ -8,6 +8,7 @@ import importlib.util
 import inspect
 import re
 import sys
+import textwrap
 import uuid
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack
@@ -59,7 +60,7 @@ LOAD = '''def load(checkpoint: str | Path = CHECKPOINT) -> nn.Cell:
     for name, weight in needed.items():
         weight.set_data(saved[name])
     return model.set_train(False)'''
-CONVOLUTIONS = """# On a CPU with AVX-512, MindSpore's convolutions are many times slower without this. It is read at the first one.
+CONVOLUTIONS = """# Without this, convolutions are many times slower on a CPU with AVX-512.
 os.environ.setdefault("ONEDNN_MAX_CPU_ISA", "AVX2")"""
 _modules = ExitStack()
 atexit.register(_modules.close)
@@ -263,7 +264,7 @@ def _file(classes: Classes, recorder: Recorder) -> str:
     classes.cell(recorder.model)
     by_name = {cls.name: cls for cls in classes.classes}
     parts = [*(_class(cls, by_name, recorder) for cls in classes.classes), _build(classes, by_name), LOAD]
-    parts = [*dict.fromkeys(inspect.cleandoc(rule.helper) for rule in recorder.rules if rule.helper), *parts]
+    parts = [*dict.fromkeys(textwrap.dedent(rule.helper).strip() for rule in recorder.rules if rule.helper), *parts]
     names = _names("\n".join(parts))
     for name, source in reversed(_helpers().items()):  # each needs only those above it
         if name in names:

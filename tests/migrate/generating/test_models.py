@@ -100,7 +100,7 @@ def test_load_gives_the_weights_in_eval_mode_or_fails_loudly(model, ported, tmp_
         module.load(folder / "short.ckpt")
 
 
-@pytest.mark.parametrize("name", ["LeNet", *covering(["GPTForCausalLM", "GRUEncoder", "squeezenet1_1"])])
+@pytest.mark.parametrize("name", ["CNNEncoder", *covering(["GPTForCausalLM", "GRUEncoder", "squeezenet1_1"])])
 def test_a_port_learns_in_graph_mode(model, ported, name):
     import mindspore as ms
 

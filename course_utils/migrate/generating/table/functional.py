@@ -145,7 +145,7 @@ def _layer_norm(x: Symbol, normalized_shape: Any, weight: Any = None, bias: Any 
 
 @rows(
     "F.scaled_dot_product_attention",
-    "F.scaled_dot_product_attention(image, image * 2, image + 1, is_causal=True)",
+    "F.scaled_dot_product_attention(image, image * 2, image + 1)",
 )
 def _attention(
     query: Symbol,
@@ -158,11 +158,12 @@ def _attention(
     *,
     _mode: bool,
 ) -> str:
+    only(is_causal=(is_causal, False))  # which Paddle itself has only for GPUs
     only(ndim=(query.ndim, 4), attn_mask=(getattr(attn_mask, "dtype", query.dtype), query.dtype))
     if dropout_p and training != _mode:
         raise Unsupported(f"training={training}")
     dropout = owned("dropout", dropout_cell(fixed(dropout_p), "upscale_in_train"))
-    return f"attention({query}, {key}, {value}, {attn_mask}, {is_causal}, {dropout})"
+    return f"attention({query}, {key}, {value}, {attn_mask}, {dropout})"
 
 
 @rows("F.pairwise_distance", "F.pairwise_distance(x[0], y[0])")

@@ -15,12 +15,14 @@ LARGEST_CONSTANT = 256  # numbers; more belong in a buffer
 
 def _filled(name: str) -> None:
     def write(shape: Any, dtype: Any = None, *, _result: Symbol) -> str:
+        if not _result.ndim:  # `ops.zeros` takes no empty shape
+            return f"Tensor({int(name == 'ones')}, {ms_dtype(_result.dtype)})"
         return f"ops.{name}({shape_code(shape)}, dtype={ms_dtype(_result.dtype)})"
 
     def like(x: Symbol, dtype: Any = None, *, _result: Symbol) -> str:
         return f"ops.{name}_like({x}{'' if x.dtype == _result.dtype else f', dtype={ms_dtype(_result.dtype)}'})"
 
-    row(f"paddle.{name}", write, f"paddle.{name}([x.shape[0], 2])")
+    row(f"paddle.{name}", write, f"paddle.{name}([x.shape[0], 2])", f"paddle.{name}([])")
     row(f"paddle.{name}_like", like, f'paddle.{name}_like(ids, dtype="float32")')
 
 
@@ -28,8 +30,10 @@ _filled("zeros")
 _filled("ones")
 
 
-@rows("paddle.full", "paddle.full(x.shape, 0.5)")
+@rows("paddle.full", "paddle.full(x.shape, 0.5)", "paddle.full([], 0.5)")
 def _full(shape: Any, fill_value: Any, dtype: Any = None, *, _result: Symbol) -> str:
+    if not _result.ndim:
+        return f"Tensor({fill_value}, {ms_dtype(_result.dtype)})"
     return f"ops.full({shape_code(shape)}, {fill_value}, dtype={ms_dtype(_result.dtype)})"
 
 
@@ -93,7 +97,7 @@ row(
 row(
     "paddle.empty",
     lambda shape, dtype=None, *, _result: _full(shape, 0, _result=_result),
-    "paddle.empty([0, 2]).shape[1] * x",
+    "paddle.empty([3]).fill_(2)",
 )
 row("Tensor.fill_", lambda x, value: f"ops.full_like({x}, {value})", "z = ids * 2; z.fill_(3); z")
 row("Tensor.zero_", lambda x: f"ops.zeros_like({x})", "z = ids * 2; z.zero_(); z")

@@ -16,8 +16,6 @@ def matmul(x: Symbol, y: Symbol, transpose_x: bool = False, transpose_y: bool = 
     _result.is_scores = _result.ndim == 4
     if x.ndim == y.ndim > 2 and not transpose_x:  # `ops.matmul` would copy both
         return f"{owned('matmul_t', 'ops.BatchMatMul(transpose_b=True)') if transpose_y else 'ops.bmm'}({x}, {y})"
-    if y.ndim == 2 and transpose_y and not transpose_x:
-        return f"ops.dense({x}, {y})"
     sides = ((x, transpose_x), (y, transpose_y))
     left, right = (f"{item}.swapaxes(-1, -2)" if flip and item.ndim > 1 else item for item, flip in sides)
     return f"ops.matmul({left}, {right})"

@@ -5,11 +5,8 @@ from __future__ import annotations
 from typing import Any
 
 import numpy as np
-import paddle
 
 from course_utils.migrate.generating.rules import (
-    RULES,
-    Rule,
     Unsupported,
     listed,
     ms_dtype,
@@ -41,8 +38,12 @@ row(
 )
 row("Tensor.to Tensor.type_as", lambda x, *args, _result, **kwargs: cast(x, None, _result=_result), 'ids.to("float32")')
 row("Tensor.clone paddle.clone Tensor.contiguous Tensor.cpu", lambda x: f"{x}", "x.clone()")
-row("Tensor.detach", lambda x: f"ops.stop_gradient({x})" if "float" in x.dtype else f"{x}", "x.detach() * x")
-RULES[paddle.Tensor.data] = Rule(RULES[paddle.Tensor.detach].write, ("x.data * x",))
+row(
+    "Tensor.detach Tensor.data",
+    lambda x: f"ops.stop_gradient({x})" if "float" in x.dtype else f"{x}",
+    "x.detach() * x",
+    "x.data * x",
+)
 row("Tensor.T", lambda x: f"{x}.T", "x.T")
 row("paddle.t", lambda input: f"{input}.T", "x[0].t()")
 row("Tensor.mT", lambda x: f"{x}.swapaxes(-1, -2)", "x.mT")
@@ -221,7 +222,6 @@ def _meshgrid(*tensors: Any) -> str:
     return f"ops.meshgrid({spread(leaves(tensors))}, indexing='ij')"
 
 
-row("paddle.view_as", lambda x, y: f"{x}.reshape({y}.shape)", "x.flatten().view_as(y)")
 row("paddle.masked_select", lambda x, mask: f"ops.masked_select({x}, {mask})", "x.masked_select(y > 0)")
 row("paddle.nonzero", lambda x: f"ops.nonzero({x})", "ids.nonzero()")
 row(

@@ -235,7 +235,8 @@ def _pixel_unshuffle(x: Symbol, downscale_factor: int, data_format: str = "NCHW"
 def _unfold(x: Symbol, kernel_sizes: Any, strides: Any = 1, paddings: Any = 0, dilations: Any = 1) -> str:
     if len(listed(paddings)) == 4:
         raise Unsupported(f"paddings={paddings}")
-    return f"ops.unfold({x}, {', '.join(str(fixed(listed(one, 2))) for one in (kernel_sizes, dilations, paddings, strides))})"
+    sizes = ", ".join(str(fixed(listed(one, 2))) for one in (kernel_sizes, dilations, paddings, strides))
+    return f"ops.unfold({x}, {sizes})"
 
 
 @rows("F.grid_sample", "F.grid_sample(image, image[..., :2].sin())")
