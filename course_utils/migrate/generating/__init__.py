@@ -7,6 +7,7 @@ statements.py  turns a program into statements with Paddle's variable names; loo
 branches.py    merges the programs of one class into one `construct`
 classes.py     writes the classes, and arguments.py their arguments
 source.py      puts the file together, and printing.py lays it out
+    reporting.py   says what was refused, and what a port leaves out
 """
 
 from course_utils.migrate.generating import table

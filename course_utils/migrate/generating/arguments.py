@@ -45,8 +45,12 @@ class Spot:
     listed: bool = False  # in one of several different layers of a list
 
 
+def _assignments(layer: Any) -> list[tuple[str, Any]]:
+    return _assignments_of(layer.__class__)
+
+
 @cache
-def _assignments(cls: type) -> list[tuple[str, Any]]:
+def _assignments_of(cls: type) -> list[tuple[str, Any]]:
     """What the source of a class assigns in `__init__`, as (`self.name` or `name`, expression)."""
     found = []
     for base in cls.__mro__:
@@ -61,19 +65,19 @@ def _assignments(cls: type) -> list[tuple[str, Any]]:
 
 def is_assigned(layer: Any, attribute: str) -> bool:
     """Whether the source names this attribute, as it does not one that a loop adds with `add_sublayer`."""
-    assigned = [target for target, _value in _assignments(type(layer))]
+    assigned = [target for target, _value in _assignments(layer)]
     return f"self.{attribute}" in assigned or not assigned
 
 
 def _written(layer: Any, attribute: str, child: Any, word: str) -> Any:
     """What Paddle's `__init__` passes to this child for this argument."""
-    values = [value for target, value in _assignments(type(layer)) if target == f"self.{attribute}"]
+    values = [value for target, value in _assignments(layer) if target == f"self.{attribute}"]
     calls = [node for value in values for node in ast.walk(value) if isinstance(node, ast.Call)]
     call = next((call for call in calls if ast.unparse(call.func).split(".")[-1] == type(child).__name__), None)
     if call is None:
         return None
     names = list(inspect.signature(type(child).__init__).parameters)[1:]
-    given = {**dict(zip(names, call.args)), **{keyword.arg: keyword.value for keyword in call.keywords}}
+    given: dict[Any, Any] = {**dict(zip(names, call.args)), **{keyword.arg: keyword.value for keyword in call.keywords}}
     return next((given[name] for name in (word, *ALSO_CALLED.get(word, ())) if name in given), None)
 
 
@@ -127,7 +131,7 @@ class Arguments:
         elif isinstance(node, (ast.Name, ast.Attribute)) and depth < 4:
             code, cls = ast.unparse(node), type(self.layers[0])
             name = code.split(".")[-1].strip("_")
-            for target, value in _assignments(cls):
+            for target, value in _assignments(self.layers[0]):
                 yield from self._formulas(value, depth + 1) if target == code else ()
             if name in self.values or name in self.settings[0] and (name in self.declared or not self.is_root):
                 yield ast.Name(name)
@@ -188,7 +192,7 @@ class Arguments:
 
     def setting(self, nodes: list[Any], name: str) -> Any:
         """Code for the numbers that `construct` reads as `self.name`."""
-        written = [value for target, value in _assignments(type(self.layers[0])) if target == f"self.{name}"]
+        written = [value for target, value in _assignments(self.layers[0]) if target == f"self.{name}"]
         formulas = (self.formula(nodes, value) for value in written if all(map(is_number, nodes)))
         return next(filter(None, formulas), None) or self.add(nodes, name)
 
@@ -215,7 +219,7 @@ class Arguments:
 
     def unify(self, nodes: list[Any], spot: Spot) -> Any:
         """Code that gives each layer its own of these expressions."""
-        first = copy.copy(nodes[0])
+        first: Any = copy.copy(nodes[0])
         alike = len({_head(node) for node in nodes}) == 1
         if isinstance(first, ast.Tuple) and alike and spot.is_size:
             first.elts = [self.unify(list(items), spot) for items in zip(*(node.elts for node in nodes))]
@@ -228,7 +232,7 @@ class Arguments:
             return self._list(nodes, spot)
         elif isinstance(first, ast.ListComp):  # [cell for _ in range(count)]
             counts = [node.generators[0].iter.args[0] for node in nodes]
-            number = self._number(counts, Spot(spot.attribute, "num_layers", first.is_looped))
+            number = self._number(counts, Spot(spot.attribute, "num_layers", nodes[0].is_looped))
             first.elt = self.unify([node.elt for node in nodes], replace(spot, listed=False))
             first.generators = parse(f"[0 for _ in range({text(number)})]").generators
         elif isinstance(first, ast.Tuple):  # a name, and a cell

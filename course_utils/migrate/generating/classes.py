@@ -269,11 +269,8 @@ class Classes:
                 if not tree.is_free(name):
                     self.recorder.refuse(_("A cell can't have a part called {name}.", name=name), home_of(layer))
         construct = self._construct(layers, attributes)
-        arguments, base, init = (
-            Arguments(layers, layers[0] is self.model),
-            "nn.Cell",
-            [ast.Expr(parse("super().__init__()"))],
-        )
+        arguments, base = Arguments(layers, layers[0] is self.model), "nn.Cell"
+        init: list[Any] = [ast.Expr(parse("super().__init__()"))]
         for name, by_layer in attributes.items():
             nodes = [by_layer.get(id(layer), NOTHING) for layer in layers]
             if all(isinstance(node, ast.Constant) for node in nodes):
@@ -287,7 +284,7 @@ class Classes:
                     text(value.func),
                     ast.Expr(ast.Call(parse("super().__init__"), value.args, value.keywords)),
                 )
-                init[0].value.cell = base  # type: ignore[attr-defined]
+                init[0].value.cell = base
             elif tree.attribute("self", name).startswith("self"):
                 init.append(assign(f"self.{name}", value))
             else:

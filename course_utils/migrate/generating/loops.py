@@ -89,6 +89,8 @@ def rolled(statements: list[Any], lengths: Lengths, taken: set[str]) -> list[Any
         else:
             target, over, change = _header(moving, rounds, lengths, taken)
             body = rewritten(statements[start : start + period], change)
-            found.append(ast.For(target, over, body, [], lineno=0, place=statements[start].place))  # type: ignore[call-overload]
+            loop: Any = ast.For(target, over, body, [], lineno=0)
+            loop.place = statements[start].place
+            found.append(loop)
         start += rounds * period
     return found

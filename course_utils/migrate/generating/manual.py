@@ -52,7 +52,8 @@ def example_layer(example: str) -> Any:
 def port_of(example: str, source: str) -> str:
     """The line of the table, given source that has the example's class."""
     cls: Any = next(node for node in ast.parse(source).body if getattr(node, "name", "") == "Example")
-    *init, construct = (node.body for node in cls.body if isinstance(node, ast.FunctionDef))
+    bodies: list[Any] = [node.body for node in cls.body if isinstance(node, ast.FunctionDef)]
+    *init, construct = bodies
     code = "; ".join(map(text, construct)).replace("return ", "")
     for statement in init[0][1:] if init else ():
         code = code.replace(text(statement.targets[0]), text(statement.value))

@@ -78,7 +78,7 @@ def _functions() -> dict[int, Any]:
     for function, rule in RULES.items():
         if isinstance(function, FunctionType):
             found.setdefault(function, (function.__name__, rule))
-    events = {function: ("operation", *known) for function, known in found.items()}
+    events: dict[Any, Any] = {function: ("operation", *known) for function, known in found.items()}
     events.update({math.sqrt: ("square_root",), np.sqrt: ("square_root",), paddle.shape: ("shape_tensor",)})
     return {id(function): _watched(function, *event) for function, event in events.items()}
 
@@ -121,7 +121,7 @@ def _replacements(model: Any, functions: dict[int, Any]) -> Iterator[tuple[dict[
     layers = model.sublayers(include_self=True)
     forwards = {inspect.unwrap(type(layer).forward) for layer in layers}
     homes = [forward.__globals__ for forward in forwards if isinstance(forward, FunctionType)]
-    spaces = [*homes, *map(vars, layers)]
+    spaces: list[Any] = [*homes, *map(vars, layers)]
     spaces += [item for space in spaces for item in space.values() if type(item) is dict]
     for name, module in list(sys.modules.items()):
         if type(module) is ModuleType and name not in _unconcerned:

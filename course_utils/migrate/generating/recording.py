@@ -176,7 +176,7 @@ class Recorder:
             if id(target) in self.reach[id(None)]:
                 self.refuse(_("{name} changes a weight or a buffer while the model runs.", name=name))
                 with self.pausing():
-                    self.overwritten.append((target, target.numpy()))
+                    self.overwritten.append((target, np.array(target)))
         with self.pausing():
             result = function(*plain(args), **plain(kwargs))
         if changed is None and packed(result) is None:
@@ -196,7 +196,7 @@ class Recorder:
         if rule:
             self.rules.append(rule)
             known = {"_result": made, "_mode": program.training}
-            code, problem = self._write(name, lambda: str(rule.apply(function, *given, known)))
+            code, problem = self._write(name, lambda: str(rule.apply(function, given[0], given[1], known)))
         code = code or f"[{', '.join(item.code for item in inputs)}]"  # what it needs may have problems too
         for symbol in leaves(made):
             symbol.storage = inputs[0].storage if name.split(".")[-1] in VIEWS and inputs else symbol.storage
@@ -225,7 +225,9 @@ class Recorder:
         return Shape(self.read(next(iter((*args, *kwargs.values())))).shape)
 
     def square_root(self, function: Any, args: Any, kwargs: Any) -> Any:
-        return args[0] ** 0.5 if isinstance(args[0], Number) else function(*args, **kwargs)
+        number: Any = args[0]
+        is_symbolic = isinstance(number, Number)
+        return number**0.5 if is_symbolic else function(*args, **kwargs)
 
     def size(self, function: Any, args: Any, kwargs: Any) -> Any:
         return reduce(mul, self.read(args[0]).shape, 1)

@@ -124,7 +124,7 @@ def _shortened(call: Any, classes: dict[str, Class]) -> Any:
         return call
     name = getattr(call, "cell", None) or text(call.func)
     stock = getattr(nn, name[3:], None) if name.startswith("nn.") else getattr(helpers, name, None)
-    given = {keyword.arg: keyword.value for keyword in call.keywords}
+    given: dict[Any, Any] = {keyword.arg: keyword.value for keyword in call.keywords}
     if name in classes:
         defaults = {word: _default(nodes) for word, nodes in classes[name].arguments.items()}
         given = {word: node for word, node in given.items() if text(node).replace("[]", "()") != defaults[word]}
