@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import re
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
@@ -11,8 +12,8 @@ from course_utils.cli.grading.matching import Submission, copy_number
 from course_utils.cli.grading.replays import Answer, answers_in, sheets_in
 from course_utils.cli.grading.roster import Student
 from course_utils.cli.grading.submissions import File
-from course_utils.exercises.definitions import Sheet
-from course_utils.exercises.judging import NOT_ATTEMPTED, PASSED, Verdict
+from course_utils.exercises.definitions import Exercise, Mistake, Sheet
+from course_utils.exercises.judging import FAILED, PASSED, Verdict
 from course_utils.messages import N_, _
 
 MAX_VERSIONS = 4  # of one lesson, that are run for one student
@@ -41,6 +42,13 @@ class Grade:
         return self.problems or ([] if self.file else [_("Not handed in.")])
 
 
+def _is_attempt(answer: Answer, verdict: Verdict) -> bool:
+    """Whether there is more than the planted bug, which another version of the course may have spelt differently."""
+    stub = answer.item.stub if isinstance(answer.item, Exercise) else None
+    is_planted = isinstance(stub, Mistake) and verdict.hint == _(stub.hint) and answer.shown != FAILED
+    return verdict.status == PASSED or (verdict.status == FAILED and not is_planted)
+
+
 @dataclass
 class Version:
     """One notebook's work on one lesson."""
@@ -53,7 +61,7 @@ class Version:
     def is_blank(self) -> bool:
         """Whether nothing in it was attempted."""
         if self.marks:
-            return all(mark.verdict.status == NOT_ATTEMPTED for mark in self.marks.values())
+            return not any(_is_attempt(self.answers[name], mark.verdict) for name, mark in self.marks.items())
         return all(answer.is_blank for answer in self.answers.values())
 
     @property
@@ -85,18 +93,16 @@ def _versions(submission: Submission, sheets: Sequence[Sheet], lessons: Sequence
     for file in submission.files:
         if file.notebook is None:
             continue
-        held = sheets_in(file.notebook, sheets)
-        if not held:
-            problems.append(_("{file} holds none of the exercises being graded.", file=file.name))
-        for sheet in held:
+        for sheet in sheets_in(file.notebook, sheets):
             if not lessons or sheet.lesson in lessons:
                 answers = answers_in(file.notebook, sheet, submission.modules_beside(file))
                 found.setdefault(sheet.lesson, []).append(Version(file, answers))
-    if submission.files and not found and not problems:
-        message = N_("No notebook in {file}. Hand in an .ipynb file, a folder or a .zip; not a link, .rar or .7z.")
-        if any(file.notebook for file in submission.files):
-            message = N_("{file} holds none of the exercises being graded.")
-        problems.append(_(message, file=submission.files[0].name))
+    if submission.files and not found:
+        if notebook := next((file for file in submission.files if file.notebook), None):
+            problems.append(_("{file} holds none of the exercises being graded.", file=notebook.name))
+        elif not problems:
+            message = N_("No notebook in {file}. Hand in an .ipynb file, a folder or a .zip; not a link, .rar or .7z.")
+            problems.append(_(message, file=submission.files[0].name))
     submission.problems += problems
     return {lesson: sorted(_newest_first(found[lesson]), key=lambda one: one.is_blank) for lesson in sorted(found)}
 
@@ -120,13 +126,15 @@ def _grade(student: Student, lesson: str, versions: Sequence[Version]) -> Grade:
     others = [version for version in attempted if version is not graded]
     verdicts = {name: mark.verdict for name, mark in graded.marks.items()}
     problems = list(_disagreements(graded))
+    # The grade names the whole path, so these leave out the start that all versions share.
+    shared = len(os.path.commonprefix([version.file.path[:-1] for version in (graded, *others)]))
+    newest, *older = ("/".join(version.file.path[shared:]) for version in (graded, *others))
     if others:
         message = N_("Of {count} versions, the newest was graded: {file}. Not counted: {others}.")
-        names = ", ".join(other.file.name for other in others)
-        problems.append(_(message, count=len(others) + 1, file=graded.file.name, others=names))
-    for other in others:
+        problems.append(_(message, count=len(others) + 1, file=newest, others=", ".join(older)))
+    for other, file in zip(others, older):
         if lost := [name for name in other.passed if name not in graded.passed]:
-            problems.append(_("Only the older {file} passes {names}.", file=other.file.name, names=", ".join(lost)))
+            problems.append(_("Only the older {file} passes {names}.", file=file, names=", ".join(lost)))
     return Grade(student, lesson, graded.file.name, verdicts, problems, graded.answers)
 
 

@@ -62,7 +62,7 @@ def _topic(results: Results, tally: Tally) -> str:
 
 
 def _code(sources: Sequence[str]) -> str:
-    code = "\n\n".join(source.strip("\n") for source in sources).expandtabs(4)
+    code = "\n\n".join(source.strip("\n") for source in sources).expandtabs(4).replace("\n\n\n", "\n\n")
     return code if len(code) <= MAX_CODE_CHARACTERS else code[:MAX_CODE_CHARACTERS] + "\n…"
 
 
@@ -89,7 +89,7 @@ def report_page(results: Results) -> str:
     environment = jinja2.Environment(autoescape=True, loader=loader, finalize=_clean, trim_blocks=True)
     return environment.get_template("report.html").render(
         lang="zh-CN" if language() == "zh" else "en",
-        words={name: _(text).replace("`", "") for name, text in WORDS.items()},
+        words={name: _(text) for name, text in WORDS.items()},
         results=results,
         students=students,
         has_roster=any(record.student.number for record in students),

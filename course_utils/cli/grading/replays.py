@@ -64,12 +64,13 @@ def sheets_in(notebook: Notebook, sheets: Sequence[Sheet]) -> list[Sheet]:
     cells = notebook.cells
     if checked := _checks(cells, sheets):
         return checked
-    if notebook.stamp:
-        return [sheet for sheet in sheets if sheet.lesson == notebook.stamp]
+    defined = {name for cell in cells for name in re.findall(r"(?m)^(?:def +|class +)?(\w+) *[(:=]", cell.source)}
 
-    def evidence(sheet: Sheet) -> tuple[int, int]:
+    def evidence(sheet: Sheet) -> tuple[int, bool, int]:
         labelled = sum(any(answer_cell_id(name) in cell.labels for cell in cells) for name in sheet.items)
-        return labelled, sum(any(name in _words(cell.source) for cell in cells) for name in sheet.items)
+        if notebook.stamp and notebook.stamp != sheet.lesson and labelled < 2:  # two lessons may share a name
+            return 0, False, 0
+        return labelled, notebook.stamp == sheet.lesson, len(defined & sheet.items.keys())
 
     best = max(sheets, key=evidence)
     return [best] if any(evidence(best)) else []

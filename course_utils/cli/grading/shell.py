@@ -8,6 +8,8 @@ from __future__ import annotations
 import ast
 import importlib
 import itertools
+import math
+import re
 import symtable
 import sys
 import tempfile
@@ -104,14 +106,20 @@ class Session:
             with time_limit(2 * self.job["seconds"]):
                 exec(code, self.namespace)
         except (Exception, SystemExit) as error:
-            return Raised.of(error)
+            raised = Raised.of(error)
+            return self._execute(statement) if self._borrow_after(raised, statement.cell) else raised
         return None
 
-    def _borrow(self, name: str, reader: int) -> None:
+    def _borrow_after(self, outcome: Any, reader: float) -> bool:
+        """Borrow the name that an error asks for, if any. Code inside a magic is mere text until it runs."""
+        wanted = re.match(r"name '(\w+)'", outcome.message) if isinstance(outcome, Raised) else None
+        return bool(wanted and outcome.kind == "NameError" and self._borrow(wanted[1], reader))
+
+    def _borrow(self, name: str, reader: float) -> bool:
         """Run just enough of the lending cells to give `name` a value. The rest of them may train for minutes."""
         setters = [one for one in self.lenders if name in one.sets]
         if not setters:
-            return
+            return False
         last = ([one for one in setters if one.cell <= reader] or setters)[-1]
         wanted = [last]
         if not isinstance(last.node, DEFINITIONS):  # a value may be filled in by further statements
@@ -121,14 +129,17 @@ class Session:
         for statement in wanted:
             self._execute(statement)
         self.namespace.update(students)
+        return True
 
     def _try(self, cell: int, answer: Any) -> None:
-        self.tried.append(answer)
         if self.is_question:
             results = [None if answer is None else str(answer)]
         else:
             cases = [decode(case) for case in self.job["cases"]]
             results = outcomes(answer, self.job["call"], cases, self.job["seconds"])
+            if any(self._borrow_after(result, math.inf) for result in results):
+                return self._try(cell, answer)
+        self.tried.append(answer)
         entries = [{"raised": [r.kind, r.message]} if isinstance(r, Raised) else {"value": encode(r)} for r in results]
         self.report({"cell": cell, "outcomes": entries})
 

@@ -20,6 +20,7 @@ from course_utils.cli.grading.reports import as_text
 from course_utils.cli.grading.roster import Student, read_roster
 from course_utils.cli.grading.submissions import File, Notebook, read_files
 from course_utils.errors import CourseError
+from course_utils.exercises.definitions import load_sheet
 
 MARCH = (2026, 3, 2, 9, 0, 0)
 
@@ -29,7 +30,7 @@ def notebook(lesson, *sources):
     return json.dumps({"cells": cells, "metadata": {"course": {"lesson": lesson}}, "nbformat": 4}).encode()
 
 
-RIGHT, WRONG, BLANK = (notebook("09", f'quiz("09.why_offsets", "{letter}")') for letter in "CA?")
+RIGHT, WRONG = (notebook("09", f'quiz("09.why_offsets", "{letter}")') for letter in "CA")
 UNTOUCHED = notebook("09", "print(1)")  # needs no process to be graded
 
 
@@ -225,7 +226,9 @@ def rows_of(root):
 @pytest.fixture(scope="module")
 def graded(tmp_path_factory):
     root = tmp_path_factory.mktemp("三 班")
-    workspace = {"09.ipynb": RIGHT, "zh/09.ipynb": BLANK, **{f"{n}.ipynb": notebook(n, "1") for n in ("01", "02")}}
+    respelt = load_sheet("09").items["span_label"].stub_code.replace("head", "offset")  # as an older version had it
+    blank = notebook("09", respelt, 'quiz("09.why_offsets", "?")')
+    workspace = {"09.ipynb": RIGHT, "zh/09.ipynb": blank, **{f"{n}.ipynb": notebook(n, "1") for n in ("01", "02")}}
     inside = {
         "2021005_孙七_作业2.zip": zipped({"a.ipynb": WRONG}),
         "2021005_孙七_作业2(1).zip": zipped({"a.ipynb": RIGHT}),
@@ -264,8 +267,8 @@ def test_every_choice_that_was_made_for_the_teacher_is_said(graded):
     said = {}
     for row in rows_of(graded):
         said[row["student"]] = said.get(row["student"], "") + row["problems"].replace("Not handed in.", "")
-    assert "the newest was graded: 全班.zip/作业2/2021005_孙七_作业2(1).zip/a.ipynb" in said["2021005 孙七"]
-    assert "Only the older 全班.zip/作业2/张三/z.zip/a.ipynb passes why_offsets" in said["2021001 张三"]
+    assert "the newest was graded: 2021005_孙七_作业2(1).zip/a.ipynb" in said["2021005 孙七"]
+    assert "Only the older z.zip/a.ipynb passes why_offsets" in said["2021001 张三"]
     assert "any of 2021003 王伟, 2021004 王伟" in said["2021003 王伟"]
     assert "Its number is not 0021006" in said["0021006 李明"]
     assert "fits nobody" in said["全班.zip/作业2/=1+1.ipynb"]

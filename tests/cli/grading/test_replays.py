@@ -111,6 +111,15 @@ PASSING = {
         ],
         [0, 1, 3],
     ),
+    "lesson's names inside a magic": Work(
+        [
+            ("cell-90", "from itertools import chain\nSEP = 102"),
+            "%%time\nLAST = SEP\n"
+            + IMPORT
+            + "bert_input = lambda ids, n: list(chain([101], ids[: n - 2], [LAST]))"
+            + CHECK,
+        ]
+    ),
     "check in a lesson cell": Work([("cell-90", IMPORT + RIGHT + CHECK)]),
     "letter in a variable": Work(['mine = "b"', IMPORT + 'quiz("08.why_cache", mine)'], key="08.why_cache"),
     "letter worked out": Work([IMPORT + "if True:\n    quiz('08.why_cache', 'ABC'[1])"], key="08.why_cache"),
