@@ -41,6 +41,7 @@ def exercise(name, sign):
 EXERCISES = [exercise("double", "*"), exercise("add_two", "+")]
 QUESTIONS = [Question("even", "Which is even?", [wrong("1", "1 is odd."), right("2", "Yes.")])]
 """
+ODD_ANSWERS = sorted(Path(__file__).with_name("homework").iterdir())  # .json, so that nbval does not run them
 DOUBLE, ADD_TWO, CHOICE = "def double(x):\n    return 2 * x", "def add_two(x):\n    return x + 2", 'even = "B"'
 
 
@@ -264,29 +265,40 @@ class TestAClass:
         result = grade(tmp_path, files)
         assert [result.points(student) for student in "123"] == ["011", "111", "111"]
 
-    def test_every_solution_of_the_course_passes_in_the_sandbox(self, tmp_path, frameworks, monkeypatch):
-        monkeypatch.setenv("OMP_NUM_THREADS", "1")  # a second server would load both frameworks again
-        files = {
-            f"{lesson}.ipynb": notebook(
-                *(exercise_source(lesson, one, one.solution_code) for one in load_sheet(lesson).exercises), stamp=lesson
-            )
-            for lesson in lessons_with_exercises()
-        }
-        cases = sorted(Path(__file__).with_name("homework").iterdir())  # named .json, so that nbval won't run them
-        result = grade(tmp_path, files | {file.name: file.read_bytes() for file in cases}, sheet=None)
-        assert [file.stem for file in cases if result.rows[file.stem]["score"] != "1"] == []
-        for lesson in lessons_with_exercises():
-            assert result.feedback(lesson).count("✓") == len(load_sheet(lesson).exercises), result.feedback(lesson)
 
-    def test_the_courses_own_exercises_are_the_default(self, tmp_path):
-        content = v4.new_notebook(cells=[v4.new_markdown_cell("## Exercises")])
-        fill_exercises(content, "00")
-        content.metadata.clear()
-        blank = v4.writes(content)
-        done = blank.replace("raise NotImplementedError", "return passage[start:end]").replace('\\"?\\"', '\\"b\\"')
-        result = grade(tmp_path, {"blank.ipynb": blank.encode(), "done.ipynb": done.encode()}, sheet=None)
-        assert (result.points("blank"), result.points("done")) == ("00", "11")
-        assert result.feedback("blank").count("not attempted") == 2
+@pytest.fixture(scope="module")
+def course(tmp_path_factory, frameworks):
+    """The course's own exercises, graded in one run, since each server takes seconds to load the frameworks."""
+    files = {
+        f"{lesson}.ipynb": notebook(
+            *(exercise_source(lesson, one, one.solution_code) for one in load_sheet(lesson).exercises), stamp=lesson
+        )
+        for lesson in lessons_with_exercises()
+    }
+    content = v4.new_notebook(cells=[v4.new_markdown_cell("## Exercises")])
+    fill_exercises(content, "00")
+    content.metadata.clear()
+    blank = v4.writes(content)
+    done = blank.replace("raise NotImplementedError", "return passage[start:end]").replace('\\"?\\"', '\\"b\\"')
+    files |= {"blank.ipynb": blank.encode(), "done.ipynb": done.encode()}
+    files |= {file.name: file.read_bytes() for file in ODD_ANSWERS}
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("OMP_NUM_THREADS", "1")
+        return grade(tmp_path_factory.mktemp("course"), files, sheet=None)
+
+
+@needs_sandbox
+class TestTheCourse:
+    def test_every_solution_of_the_course_passes_in_the_sandbox(self, course):
+        for lesson in lessons_with_exercises():
+            assert course.feedback(lesson).count("✓") == len(load_sheet(lesson).exercises), course.feedback(lesson)
+
+    def test_a_right_answer_counts_however_oddly_it_is_written(self, course):
+        assert [course.rows[file.stem]["score"] for file in ODD_ANSWERS] == ["1"] * 10
+
+    def test_a_lesson_is_recognised_without_its_metadata(self, course):
+        assert (course.points("blank"), course.points("done")) == ("00", "11")
+        assert course.feedback("blank").count("not attempted") == 2
 
 
 def test_without_a_sandbox_grading_is_refused_and_with_the_flag_nothing_is_guarded(
