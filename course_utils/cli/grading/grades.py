@@ -46,7 +46,7 @@ def _is_attempt(answer: Answer, verdict: Verdict) -> bool:
     """Whether there is more than the planted bug, which another version of the course may have spelt differently."""
     stub = answer.item.stub if isinstance(answer.item, Exercise) else None
     is_planted = isinstance(stub, Mistake) and verdict.hint == _(stub.hint) and answer.shown != FAILED
-    return verdict.status == PASSED or (verdict.status == FAILED and not is_planted)
+    return PASSED in (verdict.status, answer.shown) or (verdict.status == FAILED and not is_planted)
 
 
 @dataclass
