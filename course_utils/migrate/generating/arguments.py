@@ -31,6 +31,7 @@ SIZES = {
 }
 ALSO_CALLED = {**SIZES, "group": ("groups",), "eps": ("epsilon",)}
 PLAIN_WORDS = {"p": "dropout", "group": "groups", "shape": "size", "normalized_shape": "size"}
+BUILDERS = ("__init__", "_init", "_set", "_build", "_make")  # methods in which a layer makes its parts
 NOTHING = ast.Constant(None)
 
 
@@ -53,13 +54,15 @@ def _assignments(layer: Any) -> list[tuple[str, Any]]:
 def _assignments_of(cls: type) -> list[tuple[str, Any]]:
     """What the source of a class assigns in `__init__`, as (`self.name` or `name`, expression)."""
     found = []
-    for base in cls.__mro__:
-        try:
-            source = textwrap.dedent(inspect.getsource(inspect.unwrap(vars(base)["__init__"])))
-            nodes = list(ast.walk(ast.parse(source)))
-        except (KeyError, OSError, TypeError, SyntaxError):  # it has none, or none that can be read
-            continue
-        found += [(ast.unparse(node.targets[0]), node.value) for node in nodes if isinstance(node, ast.Assign)]
+    methods = [item for base in cls.__mro__ for name, item in vars(base).items() if name.startswith(BUILDERS)]
+    for method in methods:
+        with suppress(OSError, TypeError, SyntaxError):  # its source can't be read
+            tree = ast.parse(textwrap.dedent(inspect.getsource(method)))
+            for node in (node for node in ast.walk(tree) if isinstance(node, ast.Assign)):
+                sides: list[Any] = [node.targets[0], node.value]
+                are_tuples = all(isinstance(side, ast.Tuple) for side in sides)
+                pairs = zip(sides[0].elts, sides[1].elts) if are_tuples else [sides]
+                found += [(ast.unparse(target), parse(ast.unparse(value))) for target, value in pairs]
     return found
 
 
@@ -73,9 +76,13 @@ def _written(layer: Any, attribute: str, child: Any, word: str) -> Any:
     """What Paddle's `__init__` passes to this child for this argument."""
     values = [value for target, value in _assignments(layer) if target == f"self.{attribute}"]
     calls = [node for value in values for node in ast.walk(value) if isinstance(node, ast.Call)]
-    call = next((call for call in calls if ast.unparse(call.func).split(".")[-1] == type(child).__name__), None)
-    if call is None:
+    calls = [call for call in calls if ast.unparse(call.func).split(".")[-1] == type(child).__name__]
+    if not calls:
         return None
+    # A container may hold several of one class.
+    parts = layer._sub_layers[attribute].sublayers(include_self=True) if attribute in layer._sub_layers else []
+    alike = [id(part) for part in parts if type(part) is type(child)]
+    call = calls[alike.index(id(child)) if len(alike) == len(calls) and id(child) in alike else 0]
     names = list(inspect.signature(type(child).__init__).parameters)[1:]
     given: dict[Any, Any] = {**dict(zip(names, call.args)), **{keyword.arg: keyword.value for keyword in call.keywords}}
     return next((given[name] for name in (word, *ALSO_CALLED.get(word, ())) if name in given), None)
@@ -103,6 +110,14 @@ class Arguments:
         self.values: dict[str, list[Any]] = {}
         self.settings = [_config(layer) | _numbers(vars(layer)) for layer in layers]
         self.declared = set(_config(layers[0])) | set(inspect.signature(type(layers[0]).__init__).parameters)
+
+    def restart(self) -> None:
+        """Begin again, knowing the numbers that became arguments, so that earlier lines can use them too."""
+        self.values = {name: nodes for name, nodes in self.values.items() if all(map(is_number, nodes))}
+
+    def used_in(self, code: str) -> dict[str, list[Any]]:
+        names = {node.id for node in ast.walk(ast.parse(code)) if isinstance(node, ast.Name)}
+        return {name: nodes for name, nodes in self.values.items() if name in names}
 
     def _texts(self, name: str) -> list[str]:
         return [text(node) for node in self.values[name]]

@@ -93,7 +93,7 @@ def body(lines: list[Line], variants: list[Variant], unify: Callable[[Line], Any
         else:
             otherwise = blocks.pop(0)[1] if blocks and blocks[0][0] == set(variants) - chosen else []
             test = condition(chosen, variants) or ""
-            if otherwise and re.fullmatch(r"not \S+|\S+ is None", test):
+            if otherwise and re.fullmatch(r"not \S+|\S+ (is None|== 0)", test):
                 test, statements, otherwise = condition(set(variants) - chosen, variants) or "", otherwise, statements
             if isinstance(statements[-1], ast.Return) and otherwise:  # no `else` after a `return`
                 found += [ast.If(parse(test), _returned_at_once(statements), []), *otherwise]

@@ -49,6 +49,27 @@ def _parameter(tensor: Any) -> Any:
     return parse(f"buffer(shape={shape}, dtype={ms_dtype(tensor.dtype)})")
 
 
+def _init(attributes: dict[str, dict[int, Any]], arguments: Arguments) -> tuple[str, list[Any]]:
+    """The base class, and the body of `__init__`. `attributes` has for each name what each layer has there."""
+    layers, base = arguments.layers, "nn.Cell"
+    body: list[Any] = [ast.Expr(parse("super().__init__()"))]
+    for name, by_layer in attributes.items():
+        nodes = [by_layer.get(id(layer), NOTHING) for layer in layers]
+        if all(isinstance(node, ast.Constant) for node in nodes):
+            value = arguments.setting(nodes, name)
+        else:
+            is_one_of_many = name in layers[0]._sub_layers and not is_assigned(layers[0], name)
+            value = arguments.unify(nodes, Spot(name, name, listed=is_one_of_many))
+        if name == BASE:
+            base = value.cell = text(value.func)
+            value.func, body[0].value = body[0].value.func, value
+        elif tree.attribute("self", name).startswith("self"):
+            body.append(assign(f"self.{name}", value))
+        else:
+            body.append(ast.Expr(ast.Call(ast.Name("setattr"), [ast.Name("self"), ast.Constant(name), value], [])))
+    return base, body
+
+
 class Classes:
     """Writes classes from the innermost outwards, as `cell` comes to need them."""
 
@@ -90,7 +111,10 @@ class Classes:
         lengths = {code: len(part) for part in layer.sublayers(include_self=True) if tree.is_list(part)
                    if (code := self.recorder.reach[id(layer)].get(id(part)))}  # fmt: skip
         switches = {f"self.{name}": item for name, item in vars(layer).items() if type(item) is bool}
-        switches = {code: item for code, item in switches.items() if tree.is_free(code[5:]) and code[5] != "_"}
+        switches |= {f"self.{name} == 0": not item for name, item in vars(layer).items() if type(item) is float}
+        switches = {
+            code: item for code, item in switches.items() if tree.is_free(code[5:].split()[0]) and code[5] != "_"
+        }
         found: dict[Any, tuple[list[Any], Variant]] = {}
         for program in [] if id(layer) in self.chains else self.recorder.programs[id(layer)]:
             facts = {"self.training": program.training}
@@ -269,30 +293,15 @@ class Classes:
                 if not tree.is_free(name):
                     self.recorder.refuse(_("A cell can't have a part called {name}.", name=name), home_of(layer))
         construct = self._construct(layers, attributes)
-        arguments, base = Arguments(layers, layers[0] is self.model), "nn.Cell"
-        init: list[Any] = [ast.Expr(parse("super().__init__()"))]
-        for name, by_layer in attributes.items():
-            nodes = [by_layer.get(id(layer), NOTHING) for layer in layers]
-            if all(isinstance(node, ast.Constant) for node in nodes):
-                value = arguments.setting(nodes, name)
-            else:
-                value = arguments.unify(
-                    nodes, Spot(name, name, listed=name != BASE and not is_assigned(layers[0], name))
-                )
-            if name == BASE:
-                base, init[0] = (
-                    text(value.func),
-                    ast.Expr(ast.Call(parse("super().__init__"), value.args, value.keywords)),
-                )
-                init[0].value.cell = base
-            elif tree.attribute("self", name).startswith("self"):
-                init.append(assign(f"self.{name}", value))
-            else:
-                init.append(ast.Expr(ast.Call(ast.Name("setattr"), [ast.Name("self"), ast.Constant(name), value], [])))
+        arguments = Arguments(layers, layers[0] is self.model)
+        _init(attributes, arguments)
+        arguments.restart()
+        base, init = _init(attributes, arguments)
+        values = arguments.used_in("\n".join(map(text, init)))
         taken = RESERVED | {other.name for other in self.classes}
         word = type(layers[0]).__name__
         name = next(name for name in (word, *(f"{word}{number}" for number in range(2, 1000))) if name not in taken)
-        self.classes.append(Class(name, layers, base, arguments.values, init, construct))
+        self.classes.append(Class(name, layers, base, values, init, construct))
         for index, layer in enumerate(layers):
-            keywords = [ast.keyword(word, nodes[index]) for word, nodes in arguments.values.items()]
+            keywords = [ast.keyword(word, nodes[index]) for word, nodes in values.items()]
             self.made[id(layer)] = ast.Call(ast.Name(name), [], keywords, is_generated=True, layer=layer)  # type: ignore[call-arg]

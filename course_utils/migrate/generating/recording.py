@@ -61,7 +61,8 @@ def named_arguments(layer: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -
 
 
 def _dice() -> Any:
-    return random.getstate(), np.random.get_state()[1].tobytes(), np.random.get_state()[2]
+    state: Any = np.random.get_state()
+    return random.getstate(), state[1].tobytes(), state[2:]
 
 
 class Recorder:
@@ -172,7 +173,10 @@ class Recorder:
         inputs = [item for item in leaves(given) if isinstance(item, (Symbol, Number))]
         constant = all(item.constant if isinstance(item, Symbol) else not item.varies for item in inputs)
         reads, learning = program.look(), paddle.is_grad_enabled()
-        for target in (changed, kwargs.get("out"), kwargs.get("output"), *args[1 : 2 * (name == "paddle.assign")]):
+        outputs = [kwargs.get("out"), kwargs.get("output"), *(args[1:2] if name == "paddle.assign" else ())]
+        if any(output is not None for output in outputs):
+            self.refuse(_("The rule for {name} does not cover this call: {detail}", name=name, detail="out="))
+        for target in (changed, *outputs):
             if id(target) in self.reach[id(None)]:
                 self.refuse(_("{name} changes a weight or a buffer while the model runs.", name=name))
                 with self.pausing():

@@ -78,6 +78,7 @@ def remarks(recorder: Recorder, result: Any) -> Iterator[Remark]:
     if left_out and not tree.is_leaf(model):
         message = N_("No example passes {names}, so the port does what Paddle does without them.")
         yield message, {"names": ", ".join(left_out)}
+    yield N_("The port is for inputs with as many axes as the examples', and the same type of number."), {}
     programs = [program for programs in recorder.programs.values() for program in programs]
     for place in dict.fromkeys(place for program in programs for place in program.guards.values()):
         yield GUARD, {"place": f"{Path(place.file).name}:{place.line}", "code": place.text}

@@ -70,7 +70,9 @@ def test_what_depends_on_a_size_is_guarded_or_else_refused(traps, ported, genera
     assert refused_lines(generate, cls(), [(rows(2, 3),), (rows(2, 7),)]) == marked_lines(cls)
 
 
-@pytest.mark.parametrize("name", ["Escapes", "Stranger", "ThroughView", "Counter", "Average", "Dice", "WeightNorm"])
+@pytest.mark.parametrize(
+    "name", ["Escapes", "Stranger", "ThroughView", "OwnGradient", "Counter", "Average", "Dice", "WeightNorm"]
+)
 def test_every_place_that_can_not_be_ported_is_named_at_once(traps, generate, name):
     cls = getattr(traps, name)
     layer = cls()

@@ -171,6 +171,21 @@ class ThroughView(Base):
         return y + 1  # refused
 
 
+class Reversal(paddle.autograd.PyLayer):
+    @staticmethod
+    def forward(context, x):
+        return x * 1
+
+    @staticmethod
+    def backward(context, gradient):
+        return -gradient
+
+
+class OwnGradient(Base):
+    def forward(self, x):
+        return Reversal.apply(self.fc(x))  # refused
+
+
 class Counter(Base):
     def __init__(self):
         super().__init__()

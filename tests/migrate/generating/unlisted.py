@@ -65,7 +65,7 @@ class Block(nn.Layer):
 
 
 class ViT(nn.Layer):
-    def __init__(self, dim=12, rate=0.0):
+    def __init__(self, dim=12, rate=0.1):
         super().__init__()
         self.patch_embed = nn.Conv2D(3, dim, 4, 4)
         self.cls_token = self.create_parameter([1, 1, dim])

@@ -99,6 +99,7 @@ row(
     lambda shape, dtype=None, *, _result: _full(shape, 0, _result=_result),
     "paddle.empty([3]).fill_(2)",
 )
+row("paddle.empty_like", lambda x: f"ops.zeros_like({x})", "paddle.empty_like(ids).fill_(2)")
 row("Tensor.fill_", lambda x, value: f"ops.full_like({x}, {value})", "z = ids * 2; z.fill_(3); z")
 row("Tensor.zero_", lambda x: f"ops.zeros_like({x})", "z = ids * 2; z.zero_(); z")
 

@@ -98,6 +98,8 @@ def _unsqueeze(x: Symbol, axis: Any) -> str:
 @rows("paddle.expand paddle.broadcast_to", "x[:, :1].expand([-1, 3, -1])")
 def _expand(x: Symbol, shape: Any, *more: Any) -> str:
     sizes = _varargs(shape, more)
+    if x.code.startswith("self"):
+        return f"{x}.broadcast_to({shape_code(sizes)})"
     kept = [x.shape[axis - len(sizes)] if type(size) is int and size == -1 else size for axis, size in enumerate(sizes)]
     return f"{x}.broadcast_to({shape_code(kept)})"
 
