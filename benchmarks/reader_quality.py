@@ -10,21 +10,13 @@ import numpy as np
 from harness import run
 
 from course_utils import data, load_reader, qa
-from course_utils.data.sentences import sentence_spans
+from course_utils.training.mix import without_answer
 
-MEASURES = ("one-text", "doubt", "float32", "filled", "windows", "brevity")
+MEASURES = ("one-text", "doubt", "float32", "windows", "brevity")
 
 
 def scores(examples: list[data.Example], answers: list[qa.Answer]) -> qa.Scores:
     return qa.evaluate(examples, {example.id: answer.text for example, answer in zip(examples, answers)})
-
-
-def without_answer(example: data.Example) -> data.Example:
-    """Without the answer's sentences, nor any other that holds an answer."""
-    text = example.context
-    others = [text[start:end] for start, end in sentence_spans(text) if end <= example.start or start >= example.end]
-    kept = [sentence for sentence in others if not any(answer in sentence for answer in example.answers)]
-    return replace(example, context="".join(kept))
 
 
 def doubted(answers: list[qa.Answer], doubt_below: float) -> str:
@@ -59,7 +51,7 @@ def main() -> None:
         ]
         print(f"doubted, on its own passage: {doubted(own, reader.doubt_below)}")
         for name, changed in (("without the answer's sentence", removed), ("on another passage", swapped[:100])):
-            answers = reader.answer_all([example for example in changed if example.context.strip()])
+            answers = reader.answer_all([example for example in changed if example])
             print(f"doubted, {name}: {doubted(answers, reader.doubt_below)}", flush=True)
     if "float32" in args.measures:
         exact = load_reader(args.reader, "paddle").answer_all(examples)
@@ -70,8 +62,6 @@ def main() -> None:
         same = np.mean([a.text == b.text for a, b in zip(own, exact)])
         print(f"in Paddle, float32: {scores(examples, exact)}; {same:.1%} of the answers are the same")
         print(f"the default engine's F1 differs by {np.mean(gaps):+.2f} ± {1.96 * np.std(gaps) / len(gaps) ** 0.5:.2f}")
-    if "filled" in args.measures:
-        print(f"with every window filled: {scores(examples, replace(reader, least_match=0).answer_all(examples))}")
     for measure, setting, values in (("windows", "length", (128, 192, 256, 448)), ("brevity", "brevity", (0, 0.5))):
         for value in values if measure in args.measures else ():
             other = replace(reader, reading=replace(reader.reading, **{setting: value}))

@@ -55,9 +55,10 @@ def _files_and_question(args: argparse.Namespace) -> tuple[list[str], str | None
 
     if unknown := [word for word in args.extra if re.fullmatch(r"--?[a-zA-Z][\w-]*(=.*)?", word)]:
         raise CourseError(_("unrecognized arguments: %s") % " ".join(unknown))
-    *files, last = *args.files, *filter(None, [args.question]), *args.extra  # words after a flag come as extra
+    words = [*args.files, *filter(None, [args.question]), *args.extra]  # those after a flag come as extra
+    files, last = words[:-1], words[-1]
     is_file = os.path.exists(os.path.expanduser(last)) or last.lower().endswith((*SUFFIXES, "/", "\\"))
-    return ([*files, last], None) if is_file or not files else (files, last)
+    return (words, None) if is_file or not files else (files, last)
 
 
 def _typed_questions() -> Iterator[str]:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import argparse
+import json
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -12,6 +13,7 @@ from course_utils.errors import CourseError
 from course_utils.messages import _
 
 if TYPE_CHECKING:
+    from course_utils.data import Example
     from course_utils.qa import Recipe
     from course_utils.weights import Base, SavedReader
 
@@ -21,7 +23,7 @@ LOG_LINES = 50
 def register(commands: Any) -> None:
     """Add the command."""
     parser = commands.add_parser("train", help=_("fine-tune a reader; the same command again resumes"))
-    parser.add_argument("data", metavar="DATA", help=_(DATA_HELP))
+    parser.add_argument("data", nargs="+", metavar="DATA", help=_(DATA_HELP))
     parser.add_argument("--out", metavar="DIR", required=True, help=_("a new folder for the reader"))
     origin = parser.add_mutually_exclusive_group()
     origin.add_argument("--from", dest="reader", metavar="DIR", help=_("the reader to go on from (default: shipped)"))
@@ -29,8 +31,14 @@ def register(commands: Any) -> None:
         "--base", metavar="DIR", help=_("start afresh from a BERT or ERNIE folder, or bert-base-chinese")
     )
     parser.add_argument("--recipe", choices=("laptop", "published"), default="laptop", help=_("default: laptop"))
+    parser.add_argument(
+        "--mix", action="store_true", help=_("add questions without an answer, and on headings, lists and tables")
+    )
+    parser.add_argument(
+        "--hold-out", metavar="FILE", help=_("keep a fifth of the last DATA's passages out, in this .jsonl file")
+    )
     counts = {
-        "--limit": _("train on N randomly drawn questions"),
+        "--limit": _("train on N randomly drawn questions of each DATA"),
         "--window": _("tokens in a window"),
         "--layers": _("keep the first N layers of the base model"),
         "--epochs": _("passes over the data"),
@@ -51,6 +59,34 @@ def register(commands: Any) -> None:
     )
     parser.add_argument("--device", default="cpu", help=_("a Paddle device, such as gpu:0 (default: cpu)"))
     parser.set_defaults(run=train)
+
+
+def _write_questions(examples: list[Example], file: Path) -> None:
+    from course_utils.cli.outputs import OutputFolder
+
+    if file.suffix.lower() != ".jsonl":
+        raise CourseError("--hold-out must name a .jsonl file, such as held_out.jsonl.")
+    rows = []
+    for example in examples:
+        answers: list[dict[str, object]] = [{"text": answer} for answer in example.answers[1:]]
+        if example.answers:
+            answers.insert(0, {"text": example.answers[0], "answer_start": example.start})
+        row = {"id": example.id, "context": example.context, "question": example.question, "answers": answers}
+        rows.append(json.dumps({**row, "is_impossible": example.unanswerable}, ensure_ascii=False) + "\n")
+    OutputFolder(file.parent).write(file, "".join(rows).encode("utf-8", "backslashreplace"))
+
+
+def training_examples(args: argparse.Namespace) -> list[Example]:
+    """The questions of every DATA, less those that are held out, and with those that --mix makes."""
+    from course_utils.data.questions import hold_out
+    from course_utils.training.mix import mix
+
+    examples = [chosen_examples(source, args.limit, args.seed) for source in args.data]
+    if args.hold_out:
+        examples[-1], held_out = hold_out(examples[-1], args.data[-1])
+        _write_questions(held_out, Path(args.hold_out).expanduser())
+    joined = [example for some in examples for example in some]
+    return mix(joined, args.seed) if args.mix else joined
 
 
 def chosen_training(args: argparse.Namespace, questions: int) -> tuple[Recipe, Base | SavedReader]:
@@ -104,7 +140,7 @@ def train(args: argparse.Namespace) -> None:
     """Train, showing the loss: on a bar with the time left in a terminal, and in plain lines in a log."""
     from tqdm import tqdm
 
-    examples = chosen_examples(args.data, args.limit, args.seed)
+    examples = training_examples(args)
     recipe, start = chosen_training(args, len(examples))
     train_reader = _framework(args).train_reader
 

@@ -210,6 +210,15 @@ def draw(examples: Sequence[Example], count: int | None, seed: int = 0) -> list[
     return [examples[i] for i in sorted(random.Random(seed).sample(range(len(examples)), count))]
 
 
+def hold_out(examples: Sequence[Example], name: str) -> tuple[list[Example], list[Example]]:
+    """The questions of four fifths of the passages, and those of the rest. `name` is their source, for an error."""
+    passages = list(dict.fromkeys(example.context for example in examples))
+    if len(passages) < 2:
+        raise CourseError("{name} needs at least two passages, so that one can be held out.", name=name)
+    chosen = set(random.Random(0).sample(passages, max(1, len(passages) // 5)))
+    return [e for e in examples if e.context not in chosen], [e for e in examples if e.context in chosen]
+
+
 def lesson_examples(split: str, source: PathLike | None = None) -> list[Example]:
     """A lesson's "train" or "dev" questions, announced: CMRC 2018 or the bundled sample, by scale.
 
@@ -222,11 +231,7 @@ def lesson_examples(split: str, source: PathLike | None = None) -> list[Example]
         if name.lower() not in (*CORE_DATASETS, "sample"):
             title += f" ({_(resources()[name.lower()].terms)})"
     else:
-        everything, title = load_examples(name), qa_file(name).name
-        passages = list(dict.fromkeys(example.context for example in everything))
-        if len(passages) < 2:
-            raise CourseError("{name} needs at least two passages, so that one can be held out.", name=name)
-        held_out = set(random.Random(0).sample(passages, max(1, len(passages) // 5)))
-        examples = [example for example in everything if (example.context in held_out) == (split == "dev")]
+        kept, held_out = hold_out(load_examples(name), name)
+        examples, title = held_out if split == "dev" else kept, qa_file(name).name
     print(_("Data: {title}, {split}, {count:,} questions", title=title, split=split, count=len(examples)))
     return examples

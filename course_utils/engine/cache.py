@@ -18,7 +18,7 @@ def entry_of(folder: Path) -> Path:
     if not folder.is_dir():
         raise CourseError("There is no folder {folder}.", folder=folder)
     stamps: list[object] = [VERSION]
-    for file in sorted(file for file in folder.iterdir() if file.is_file()):
+    for file in sorted(file for file in folder.iterdir() if file.is_file() and file.suffix != ".md"):
         status = file.stat()
         stamp = (file.resolve(), status.st_size, status.st_mtime_ns, status.st_ctime_ns)
         stamps += [file.name, checksum(file) if status.st_size < QUICK_TO_HASH else stamp]

@@ -13,7 +13,6 @@ from course_utils.qa.tokens import Tokens
 
 CLAUSE_END = re.compile(r"[，；;,]")
 LONGEST_SENTENCE = 96  # tokens
-ALWAYS_READ = 128  # tokens
 BLOCK = 4096  # sentences scored at once
 # An answer often follows the sentence that names its subject, and sometimes precedes it.
 FROM_PREVIOUS, FROM_NEXT = 0.35, 0.2
@@ -73,15 +72,6 @@ def sentence_scores(question: Tokens, passage: Tokens, bounds: np.ndarray) -> np
     scores[1:] += FROM_PREVIOUS * own[:-1]
     scores[:-1] += FROM_NEXT * own[1:]
     return scores
-
-
-def without_weak(scores: np.ndarray, bounds: np.ndarray, least: float) -> np.ndarray:
-    """The scores, but -1 where one is below `least` times the best. The best `ALWAYS_READ` tokens stay in any case."""
-    order = np.argsort(-scores, kind="stable")
-    later = order[np.cumsum(np.diff(bounds)[order]) > ALWAYS_READ]
-    kept = scores.copy()
-    kept[later[scores[later] < least * scores.max()]] = -1
-    return kept
 
 
 def pack(scores: np.ndarray, bounds: np.ndarray, room: int) -> np.ndarray:

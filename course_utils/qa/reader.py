@@ -29,7 +29,6 @@ from course_utils.qa.windows import Reading, Window, each_window, pad_windows
 LogitsFunction = Callable[[np.ndarray, np.ndarray], tuple[np.ndarray, np.ndarray]]
 # The model card, data/reader/README.md, says how these were chosen.
 DOUBT_BELOW = 0.02
-LEAST_MATCH = 0.15  # a sentence that scores less than this share of the best one is seldom worth the time
 WINDOWS = 2  # the passages that are read for one answer hold at most as many tokens as so many full windows
 LEAST_FIT = 0.5  # a passage is read only if its BM25 score is at least this share of the best passage's
 FIT_WEIGHT = 10.0  # what that share is worth, in logits, when the answers of two passages are compared
@@ -77,7 +76,6 @@ class Reader:
     reading: Reading = Reading()
     doubt_below: float = DOUBT_BELOW  # with 0, no answer is doubtful
     batch_size: int = 8
-    least_match: float = LEAST_MATCH  # with 0, a packed window is always filled
 
     def ask(self, document: str | Library, question: str) -> Answer:
         """The best answer to one question, from a text or a library of documents."""
@@ -135,7 +133,7 @@ class Reader:
             tokens = self.tokenizer(excerpt.text)
             if not (excerpt.groups[tokens.offsets[:, 0]] >= 0).any():  # only markup, or invisible characters
                 continue
-            for window in each_window(self.tokenizer, asked, tokens, self.reading, least_match=self.least_match):
+            for window in each_window(self.tokenizer, asked, tokens, self.reading):
                 spent += len(window)
                 if self.reading.packed and spent > budget:
                     return
@@ -164,8 +162,8 @@ class Reader:
                 continue
             place = document.file, document.page_at(start), library.heading_at(document, start)
             doubtful = self._doubts(candidate, question)
-            around = sentence_around(document, start, end)
-            answers.append((document, Answer(text, start, end, span.probability, doubtful, *around, *place)))
+            sentence, at = sentence_around(document, start, end)
+            answers.append((document, Answer(text, start, end, span.probability, doubtful, sentence, at, *place)))
             if len(answers) == count:
                 break
         return [answer for _document, answer in answers]

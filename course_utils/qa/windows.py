@@ -9,7 +9,7 @@ import numpy as np
 
 from course_utils.batching import pad
 from course_utils.errors import CourseError
-from course_utils.qa.packing import LONGEST_SENTENCE, lookup, pack, sentence_bounds, sentence_scores, without_weak
+from course_utils.qa.packing import LONGEST_SENTENCE, lookup, pack, sentence_bounds, sentence_scores
 from course_utils.qa.tokens import Tokenizer, Tokens
 
 QUESTION, PASSAGE, SHARED_TOKEN, SHARED_PAIR = range(4)  # the token types
@@ -117,17 +117,13 @@ def each_window(
     reading: Reading,
     keep: tuple[int, int] | None = None,
     drop: tuple[int, int] | None = None,
-    least_match: float = 0.0,
 ) -> Iterator[Window]:
-    """Those windows one at a time, since all of a long document's would fill the memory.
-
-    A sentence that scores below `least_match` times the best one is not packed, even if there is room.
-    """
+    """Those windows one at a time, since all of a long document's would fill the memory."""
     room = _room(question, passage, reading.length)
     parts: Iterable[np.ndarray]
     if reading.packed:
         bounds = sentence_bounds(passage, min(LONGEST_SENTENCE, room))
-        scores = without_weak(sentence_scores(question, passage, bounds), bounds, least_match)
+        scores = sentence_scores(question, passage, bounds)
         for span, score in ((keep, np.inf), (drop, -1)):
             if span:
                 first, stop = token_span(passage, *span)

@@ -24,6 +24,7 @@ PARTS = {
         "12": "Migrating the model",
         "13": "Migrating training",
         "14": "On Ascend",
+        "14b": "Deploying",
         "15": "More than one device",
         "16": "Your own project",
     },

@@ -56,4 +56,24 @@ def bootstrap(canvas):
     canvas.text(720, 176, "… 2,000 times. The middle 95% of the means are the interval.", align="end", size=14)
 
 
-DIAGRAMS = [project, holding_out, bootstrap]
+def asking(canvas):
+    canvas.text(20, 20, "once", bold=True, align="start", size=14)
+    files = canvas.box(85, 62, "your files", width=130)
+    passages = canvas.box(290, 62, "passages, with\ntheir headings", width=150, height=52)
+    index = canvas.box(500, 62, "index", "grey")
+    canvas.chain(files, passages, index)
+    canvas.text(20, 135, "for each question", bold=True, align="start", size=14)
+    question = canvas.box(85, 190, "question", "purple", width=130)
+    ranking = canvas.box(235, 190, "BM25", "grey", width=80)
+    canvas.arrow(question, ranking)
+    canvas.arrow(index, (500, 115), (235, 115), ranking, dashed=True)
+    answer = canvas.box(690, 190, "best answer,\nand its place", "green", width=120, height=52)
+    for y, name in [(162, "best passage"), (218, "next best")]:
+        passage = canvas.box(380, y, name, "yellow", height=38)
+        reader = canvas.box(530, y, "reader", "orange", width=100, height=38)
+        canvas.arrow(ranking.right, passage.left)
+        canvas.arrow(passage, reader)
+        canvas.arrow(reader.right, answer.left)
+
+
+DIAGRAMS = [project, holding_out, bootstrap, asking]

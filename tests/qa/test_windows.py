@@ -85,16 +85,6 @@ def test_packing_finds_the_matching_sentence_and_no_answer_crosses_a_gap():
     assert "年" not in passage[best.start : best.end]
 
 
-def test_a_reader_leaves_out_sentences_that_barely_match_unless_the_passage_is_short():
-    def tokens_read(sentences, **settings):
-        widths = []
-        reader = qa.Reader(lambda ids, types: widths.append(ids.shape[1]) or (types, types), TOKENIZER, **settings)
-        reader.ask("大运河是北京的年年。" + "年年年年年年年年年。" * sentences, "大运河")
-        return widths[0] - 6
-
-    assert (tokens_read(9), tokens_read(29), tokens_read(29, least_match=0)) == (100, 120, 300)
-
-
 def test_brevity_prefers_the_shorter_of_two_close_answers_without_adding_doubt():
     (window,) = windows_of("北京是大运河的")
     logits = peak(window, window.first), 0.95 * peak(window, window.first + 1) + peak(window, window.first + 6)

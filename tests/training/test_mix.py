@@ -1,0 +1,49 @@
+"""The questions that `course train --mix` adds."""
+
+import json
+from collections import Counter
+
+import pytest
+
+from course_utils import data, qa
+from course_utils.cli import build_parser
+from course_utils.cli.training import training_examples
+from course_utils.training import mix
+
+BRIDGE = data.Example("1", "白鹭桥位于南湖。白鹭桥建于1907年。桥很长。", "白鹭桥建于哪一年？", ("1907年",), 13)
+
+
+def test_each_kind_changes_the_passage_as_it_says():
+    assert mix.without_answer(BRIDGE).context == "白鹭桥位于南湖。桥很长。"
+    assert mix.under_heading(BRIDGE).context == "白鹭桥：它位于南湖。它建于1907年。桥很长。"
+    assert "".join(mix.as_list(BRIDGE).context.split()) == "白鹭桥位于南湖；白鹭桥建于1907年；桥很长"
+    texts = [BRIDGE.context, "熊猫吃竹子。", "望江桥建于1958年。"]
+    assert mix.on_look_alike(BRIDGE, qa.Library([data.Document(text) for text in texts])).context == texts[2]
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_every_made_question_has_a_true_label(seed):
+    examples = data.load_examples("sample:train")
+    sources, mixed = {example.id: example for example in examples}, mix.mix(examples, seed)
+    assert mixed[: len(examples)] == examples and mixed == mix.mix(examples, seed)
+    made = mixed[len(examples) :]
+    assert Counter(example.id.split("/")[-1] for example in made).keys() >= mix.SHARES.keys() - {"heading"}
+    for example in made:
+        source, _, kind = example.id.rpartition("/")
+        if not example.unanswerable:
+            assert example.context[example.start : example.end] == example.answers[0]
+        elif kind != "table":
+            assert sources[source].answers[0] not in example.context
+
+
+def test_several_files_are_joined_and_what_is_held_out_reaches_no_made_question(tmp_path):
+    file = tmp_path / "留出.jsonl"
+    command = ["train", "sample:train", "sample:dev", "--mix", "--hold-out", str(file), "--out", "x"]
+    examples, held_out = training_examples(build_parser().parse_args(command)), data.load_examples(file)
+    assert len([example for example in examples if "/" not in example.id]) + len(held_out) == 320
+    assert len(examples) > 320 and len(held_out) == 16
+    assert {(e.id, e.start, e.answers) for e in held_out} < {
+        (e.id, e.start, e.answers) for e in data.load_examples("sample:dev")
+    }
+    trained_on = json.dumps([example.context for example in examples], ensure_ascii=False)
+    assert not any(example.context[-20:] in trained_on for example in held_out)
