@@ -68,6 +68,11 @@ def _add_contents(app: Any, page: str, source: list[str]) -> None:
         source[0] += "\n".join(["\n\n```{toctree}", ":hidden:", HOMES["zh"], "```"])
 
 
+def _drop_switch(app: Any, page: str, source: list[str]) -> None:
+    """Take out a page's link to its other edition, which is for GitHub. Here every page has a switch."""
+    source[0] = re.sub(r"^\[(English|(简体)?中文)\]\(\S+\.md\)$", "", source[0], count=1, flags=re.MULTILINE)
+
+
 def _twin(app: Any, page: str) -> str:
     """The same page in the other edition, or else that edition's front page."""
     folder, _slash, name = page.rpartition("/")
@@ -157,6 +162,7 @@ def setup(app: Any) -> None:
     # Sphinx's own search drops numbers, and can't cut a Chinese question into words.
     app.connect("builder-inited", lambda app: setattr(app.builder, "search", False))
     app.connect("html-collect-pages", lambda app: [(page, {}, "search.html") for page in SEARCHES.values()])
+    app.connect("source-read", _drop_switch)
     app.connect("source-read", _add_contents)
     app.connect("html-page-context", _dress_page, priority=900)  # after the theme
     app.connect("build-finished", _write_extras)

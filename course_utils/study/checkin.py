@@ -17,6 +17,7 @@ from course_utils.study.card import Card, as_html, as_png
 from course_utils.study.markup import literal
 from course_utils.study.notebooks import added_cells, notes_cells, read_notebook
 from course_utils.study.plan import CHECKINS, Day
+from course_utils.study.privacy import accounts_in
 from course_utils.study.progress import CellRun, Progress, read_progress, remember_name
 from course_utils.study.quoting import Quoter
 from course_utils.study.standing import Standing, listed, own_results, standings, tally
@@ -55,11 +56,11 @@ def _score(standing: Standing) -> list[str]:
 
 
 def _section(standing: Standing, file: Path, workspace: Path, progress: Progress) -> Section:
-    cells, quoter = read_notebook(file).cells, Quoter(file, workspace, standing.lesson)
-    results = own_results(cells, progress)
+    cells = read_notebook(file).cells
+    results, noted = own_results(cells, progress), notes_cells(cells)
+    quoter = Quoter(file, workspace, standing.lesson, accounts_in(str([*results, *noted])))
     blocks = [f"## {standing.lesson} · {standing.title}"]
     blocks += [block for cell in results for block in quoter.outputs(cell)] + _score(standing)
-    noted = notes_cells(cells)
     left_out = [
         cell for cell in added_cells(cells) if cell.cell_type == "markdown" and cell.source and cell not in noted
     ]

@@ -6,6 +6,7 @@ import re
 from collections.abc import Callable, Sequence
 
 # Whichever begins first wins, so a dollar sign in code opens no formula. A fence that is left open runs to the end.
+# "From $5 to $10" gives two prices.
 CODE_OR_FORMULA = re.compile(
     r"""
       (?P<fenced> ^[ \t>]* (?P<fence>`{3,}(?=[^`\n]*$)|~{3,})
@@ -16,7 +17,7 @@ CODE_OR_FORMULA = re.compile(
     | \\\\\( (?P<parenthesised> (?:(?!\n\n).)+? ) \\\\\)
     | (?P<environment> \\begin\{(?P<name>[a-z]+\*?)\} .+? \\end\{(?P=name)\} )
     | (?P<escaped> \\[\\$`] )
-    | \$ (?P<inline> (?:\\.|(?!\n\n)[^$\\`])+ ) \$
+    | \$ (?P<inline> (?:\\.|(?!\n\n)[^$\\`])+ ) \$ (?!\d)
     """,
     re.VERBOSE | re.DOTALL | re.MULTILINE,
 )  # not a message
@@ -32,6 +33,19 @@ def outside_code(pattern: re.Pattern[str], replace: Callable[[re.Match[str]], st
     """`pattern.sub`, but for the matches that begin in code."""
     spans = [found.span() for found in CODE_OR_FORMULA.finditer(text) if found["fenced"] or found["code"]]
     return pattern.sub(lambda hit: hit[0] if any(a <= hit.start() < b for a, b in spans) else replace(hit), text)
+
+
+def with_dollars(text: str) -> str:
+    """Each formula between dollar signs. A notebook knows three more ways to mark one, and blogs don't."""
+
+    def marked(found: re.Match[str]) -> str:
+        formula = formula_of(found)
+        if not formula or found[0].startswith("$"):
+            return found[0]
+        dollars = "$$" if formula[1] else "$"
+        return dollars + re.sub(r"\n\s*\n", "\n", formula[0].strip()) + dollars
+
+    return CODE_OR_FORMULA.sub(marked, text)
 
 
 def closed(text: str) -> str:

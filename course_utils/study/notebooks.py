@@ -46,6 +46,12 @@ def read_notebook(file: Path) -> Any:
         raise CourseError("{file} is damaged, or is not a notebook.", file=file) from None
 
 
+def printed_lines(text: str) -> list[str]:
+    """Printed text as a terminal leaves it: without colours, and with only the last state of a progress bar."""
+    text = re.sub(r"\x1b\[[\d;?]*[A-Za-z]", "", text)
+    return [line.rstrip("\r").rpartition("\r")[2] for line in text.strip("\r\n").split("\n")]
+
+
 def notebook_bytes(notebook: Any) -> bytes:
     """A notebook's file, as Jupyter writes it."""
     import nbformat

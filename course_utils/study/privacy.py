@@ -9,7 +9,7 @@ import getpass
 import ipaddress
 import re
 import socket
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import suppress
 from pathlib import Path
 
@@ -43,6 +43,8 @@ PATH = re.compile(
     rf"(?P<rest>(?:(?:\\\\|[\\/]){FOLDER}(?=[\\/]))*(?:\\\\|[\\/])(?:{NAME})?)",
     re.I,
 )
+HOME = re.compile(rf"[\\/](?:home|users)[\\/]+({FOLDER})(?=[\\/])", re.I)
+PRESET = re.compile("lenovo|huawei|honor|xiaomi|thinkpad|aistudio", re.I)  # accounts that makers name after themselves
 URL = re.compile(rf"(?<![a-z])(?!file:)[a-z]{{2,8}}://[!#-&*-;=?-\[\]_a-z~]+|{START}www\.[\w./~%-]+", re.I | re.A)
 DOMAIN = r"(?:[a-z0-9-]+\.)+(?:com|cn|edu|org|net|gov|io|me|ai|hk|tw|uk|de|jp|local|lan|internal)"
 # In each of these, the group `it` is hidden.
@@ -98,7 +100,12 @@ def _in_path(path: re.Match[str]) -> Iterator[Span]:
         and path.string[path.start() - 1 : path.start()].isalpha()
         and not ORDINARY.fullmatch(names[0][0])
     ):
-        return  # as in 宽度/高度/通道
+        # It is a list, as 宽度/高度/通道 is. But a path may follow without a space, as in 输入/输出都在/home/li.
+        for slash in re.compile(r"(?<=[^!-~])/(?=[!-~])").finditer(path.string, names[0].end(), path.end()):
+            if inner := PATH.match(path.string, slash.start()):
+                yield from _in_path(inner)
+                break
+        return
     if path["server"]:
         yield path.span("server")
     is_rooted = bool(path["drive"] or path["server"] or (bare and len(names) > 2))
@@ -124,6 +131,22 @@ def _paths(text: str) -> Iterator[Span]:
             yield from _in_path(path)
 
 
+def accounts_in(text: str) -> frozenset[str]:
+    """The names of the home folders in a text, but for those that are short or common enough to be words too."""
+    names = (found[1] for found in HOME.finditer(URL.sub(" ", text)))
+    telling = (name for name in names if len(name.encode()) > 4 and not ORDINARY.fullmatch(name))
+    return frozenset(name for name in telling if not PRESET.fullmatch(name))
+
+
+def _accounts(text: str, accounts: Collection[str]) -> Iterator[Span]:
+    """A name that is hidden in a path must not stand in the next line, as `ls -l` would put it. Links stay whole."""
+    links = [found.span() for found in URL.finditer(text)]
+    for account in accounts:
+        for found in re.finditer(START + re.escape(account) + END, text, re.I):
+            if not any(start <= found.start() < end for start, end in links):
+                yield found.span()
+
+
 def _addresses(text: str) -> Iterator[Span]:
     """IP addresses, as told from versions and section numbers. Those that every computer has are left."""
     yield from (found.span() for found in IPV6.finditer(text))
@@ -137,9 +160,9 @@ def _addresses(text: str) -> Iterator[Span]:
                 yield found.span()
 
 
-def scrub(text: str, workspace: Path) -> tuple[str, list[str]]:
-    """`text` with an ellipsis for each thing that is hidden, and a list of those things."""
-    spans = [*_own_names(text, workspace), *_paths(text), *_addresses(text)]
+def scrub(text: str, workspace: Path, accounts: Collection[str] = ()) -> tuple[str, list[str]]:
+    """`text` with an ellipsis for each thing that is hidden, and a list of those things. `accounts` are hidden too."""
+    spans = [*_own_names(text, workspace), *_paths(text), *_addresses(text), *_accounts(text, accounts)]
     spans += [found.span("it") for pattern in PATTERNS for found in pattern.finditer(text)]
     merged: list[list[int]] = []
     for start, end in sorted(spans):

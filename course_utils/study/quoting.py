@@ -16,7 +16,7 @@ from PIL import Image, ImageOps
 from course_utils.errors import CourseError
 from course_utils.files import check_input
 from course_utils.study import markup
-from course_utils.study.notebooks import without_our_words
+from course_utils.study.notebooks import printed_lines, without_our_words
 from course_utils.study.privacy import scrub
 
 MAX_LINES, MAX_WIDTH = 30, 400  # of what one cell printed
@@ -62,14 +62,18 @@ class Quoter:
     file: Path
     workspace: Path
     lesson: str
+    accounts: frozenset[str] = frozenset()  # the names that paths anywhere in the notes give away
     pictures: dict[str, bytes] = field(default_factory=dict)
     lost: list[str] = field(default_factory=list)
     hidden: list[str] = field(default_factory=list)
 
     def _public(self, text: str) -> str:
-        text, hidden = scrub(text, self.workspace)
+        text, hidden = scrub(text, self.workspace, self.accounts)
         self.hidden += hidden
         return text
+
+    def _markdown(self, text: str) -> str:
+        return markup.closed(markup.with_dollars(self._public(text)))
 
     def _keep(self, content: bytes, alt: str = "") -> str:
         content, suffix = _postable(content)
@@ -99,9 +103,8 @@ class Quoter:
             return found["alt"] or ""
 
     def _printed(self, text: str) -> str:
-        lines = re.sub(r"\x1b\[[0-9;]*m", "", text).replace("\r\n", "\n").strip("\n").split("\n")
-        last = [line.rpartition("\r")[2] for line in lines[-MAX_LINES:]]  # a progress bar writes over its line
-        shown = [self._public(line[: 2 * MAX_WIDTH]) for line in last]  # the cut must not come within a name
+        lines = printed_lines(text)
+        shown = [self._public(line[: 2 * MAX_WIDTH]) for line in lines[-MAX_LINES:]]  # no cut may come within a name
         shown = ["…"] * (len(lines) > MAX_LINES) + [re.sub(f"(?<=^.{{{MAX_WIDTH}}}).+", "…", line) for line in shown]
         return markup.fenced("\n".join(shown)) if text.strip() else ""
 
@@ -128,7 +131,7 @@ class Quoter:
             elif "text/html" in data:
                 blocks.append(self._rich(data["text/html"]))
             elif text := data.get("text/markdown") or data.get("text/latex"):
-                blocks.append(markup.closed(self._public(text)))
+                blocks.append(self._markdown(text))
             elif output.output_type == "error":
                 blocks.append(self._printed(f"{output.ename}: {output.evalue}"))
             elif output.get("name") != "stderr":
@@ -140,7 +143,7 @@ class Quoter:
         if cell.cell_type == "markdown":
             text = _without_references(without_our_words(cell.source))
             text = markup.outside_code(PICTURE, lambda found: self._picture(found, cell), text)
-            return [markup.closed(self._public(text))] if text else []
+            return [self._markdown(text)] if text else []
         if not cell.source.strip() or "check_in(" in cell.source:
             return []
         if cell.cell_type == "code":

@@ -46,6 +46,8 @@ def test_a_chinese_lesson_has_chinese_buttons_its_twin_its_formulas_and_a_whole_
     page.goto((site / "notebooks" / f"{LESSON}.html").as_uri())
     page.get_by_role("link", name="中文", exact=True).click()
     page.wait_for_url(f"**/notebooks/zh/{LESSON}.html")
+    assert page.goto((site / "docs" / "zh" / "teaching.html").as_uri()) and page.get_by_text("English").count() == 1
+    page.go_back()
     for selector in (".next-page .context", ".prev-page .context", ".toc-title", ".back-to-top", "summary", ".caption"):
         assert not page.locator(selector).first.text_content().isascii(), selector
     assert page.locator(".next-page").get_attribute("href") == f"{lessons.lesson_file('08').stem}.html"

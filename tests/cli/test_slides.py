@@ -224,3 +224,24 @@ def test_a_file_that_gives_no_slides_is_an_error(tmp_path, capsys, content, mess
         (tmp_path / "a.ipynb").write_text(content, encoding="utf-8")
     assert main(["slides", str(tmp_path / "a.ipynb"), "--out", str(tmp_path / "out")]) == 1
     assert message in capsys.readouterr().err and not (tmp_path / "out").exists()
+
+
+def test_a_teachers_own_notebook_keeps_its_speaker_its_remarks_and_its_closing_heading(deck):
+    page, _notices = deck(
+        text("# Lines\nDr. Ng, week 3"),
+        text("## Part one\n### The loss"),
+        text("We minimise\n\\begin{align}L&=a\\\\&=b\\end{align}\n\n---"),
+        code("!pip list", prints="numpy\n"),
+        code("root", shows={"text/latex": r"$\sqrt{x}$", "text/plain": "sqrt(x)"}),
+        text("### Homework\n\n- Read."),
+        text("It is due on Friday."),
+        text("# Questions?"),
+    )
+    assert shown(page) == [
+        [("title", "Lines"), ("question", "Dr. Ng, week 3")],
+        [("point", "We minimise"), ("formula", "L=a=b")],
+        [("code", "!pip list"), ("printed", "numpy")],
+        [("code", "root"), ("formula", "x")],
+        [("list", "Read."), ("conclusion", "It is due on Friday.")],
+        [("title", "Questions?")],
+    ]

@@ -13,6 +13,7 @@ from course_utils.study import markup
 from course_utils.study.card import Card, as_html, as_png, layout, lettering
 from course_utils.study.card.formulas import draw_formula
 from course_utils.study.card.page import parse
+from course_utils.study.formulas import mathml
 
 
 def card(*blocks):
@@ -36,6 +37,7 @@ def ink(*blocks):
         ("| a |\n|---|\n| $|x|$ |", ["|x|"]),
         ("`$a$` and \\$5 or \\$6\n\n```\n$b$\n```\n\n    $c$", []),
         ("It costs $5.\n\nThat costs $6.", []),
+        ("From $5 to $10.", []),
     ],
 )
 def test_formulas_are_found_where_a_notebook_finds_them(markdown, formulas):
@@ -100,4 +102,64 @@ def test_html_in_the_notes_is_shown_and_never_run():
     notes += '<a href="javascript:x()">链接</a><img src=x onerror=x()>'
     article = BeautifulSoup(as_html(card(notes)), "html.parser").article
     assert article.b.text == "粗" and "链接" in article.text and "x()" not in str(article) and "*{}" not in str(article)
-    assert '<a href="https://example.com/a">教程</a>' in as_html(card("[教程](https://example.com/a)"))
+    link = BeautifulSoup(as_html(card("[教程](https://example.com/$a$)")), "html.parser").a
+    assert (link.text, link["href"]) == ("教程", "https://example.com/$a$")
+
+
+@pytest.mark.parametrize(
+    ("whole", "part"),
+    [
+        (r"\lVert w \rVert", "w"),
+        (r"\underbrace{a+b+c+d}", "a+b+c+d"),
+        (r"\begin{pmatrix}1\\1\\1\\1\\1\\1\end{pmatrix}", r"\begin{matrix}1\\1\\1\\1\\1\\1\end{matrix}"),
+        (r"a \tag{1}", "a"),
+        ("a" * 80 + r"\tag{1}", "a" * 60),
+    ],
+)
+def test_no_sign_of_a_formula_is_left_out(whole, part):
+    more, less = (np.asarray(draw_formula(latex, 40, True).image)[..., 3].sum() for latex in (whole, part))
+    assert more > 1.2 * less
+
+
+@pytest.mark.parametrize(
+    "fenced",
+    [
+        r"\lVert w \rVert",
+        "||w||",
+        r"\lvert w \rvert",
+        r"\lfloor w \rfloor",
+        r"\langle w \rangle",
+        r"\left\| w \right\|",
+        r"\{w\}",
+        "[w]",
+        r"\lceil w \rceil",
+        r"\vert w \vert",
+        r"\lbrace w \rbrace",
+        r"\lbrack w \rbrack",
+    ],
+)
+def test_a_bracket_is_no_taller_than_the_formula_around_it(fenced):
+    tall = r"\sum_{i=1}^N \left[ a \right] + \underbrace{\sum_j b}_{c} + "
+    plain, more = (draw_formula(tall + end + "_2^2", 40, True).image.height for end in ("w", fenced))
+    assert more < 1.2 * plain
+
+
+@pytest.mark.parametrize("environment", ["align", "aligned", "eqnarray*"])
+def test_a_derivation_has_neither_ampersands_nor_numbers_of_its_own(environment):
+    latex = rf"\begin{{{environment}}}a&=b\label{{first}}\\&=c\end{{{environment}}}"
+    assert BeautifulSoup(mathml(latex, True), "html.parser").text == "a=b=c"
+
+
+@pytest.mark.parametrize("kind", "pbBvV")
+def test_a_transposed_matrix_keeps_its_brackets(kind):
+    base, power = BeautifulSoup(mathml(rf"\begin{{{kind}matrix}}1\end{{{kind}matrix}}^T", True), "html.parser").msup
+    assert [part.name for part in base] == ["mo", "mtable", "mo"] and power.text == "T"
+
+
+def test_the_post_has_each_formula_between_dollars():
+    notes = "\\begin{align}a\n\nb\\end{align} \\\\( c \\\\) $d$ `\\\\(e\\\\)`"
+    assert markup.with_dollars(notes) == "$$\\begin{align}a\nb\\end{align}$$ $c$ $d$ `\\\\(e\\\\)`"
+
+
+def test_a_task_has_its_box():
+    assert [item.text for item in parse("- [x] 完成\n- [ ] 复习")("li")] == ["☑ 完成", "☐ 复习"]

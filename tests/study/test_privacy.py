@@ -36,6 +36,8 @@ def test_notes_lose_only_what_identifies_and_the_loss_is_listed():
     [
         ("/home/li/data/a.json", "/home/…/data/a.json"),
         ("/home/li", "/home/…"),
+        ("输入/输出都在/home/li/data", "输入/输出都在/home/…/data"),
+        ("宽/高/通道见/data/zhaoliu/a.txt", "宽/高/通道见/data/…/a.txt"),
         ("/data/张 三/a.txt", "/data/…/a.txt"),
         ("/data/zhaoliu/mnist/a.txt", "/data/…/mnist/a.txt"),
         ("/数据/李小明", "/数据/…"),
@@ -105,3 +107,10 @@ PIECES = ["/home/", "li", "李明", "\\", "/", "D:", " ", "，", "10.0.0.7", "@"
 def test_whatever_goes_is_listed(text):
     public, hidden = scrub(text)
     assert all(hidden) and public.replace("…", "{}").format(*hidden) == text
+
+
+def test_an_account_that_a_path_gives_away_is_hidden_wherever_it_stands():
+    paths = r"/home/zhaoliu/a C:\Users\李小明\b C:\Users\Lenovo\c /home/max/d https://example.com/users/python3x/e"
+    notes = "-rw-r--r-- 1 zhaoliu staff，李小明的 Lenovo，max(x)，python3x，https://example.com/zhaoliu/1"
+    public, _hidden = privacy.scrub(notes, Path("/srv/w9/course"), privacy.accounts_in(paths))
+    assert public == "-rw-r--r-- 1 … staff，…的 Lenovo，max(x)，python3x，https://example.com/zhaoliu/1"

@@ -18,7 +18,7 @@ from course_utils.cli.slides.outline import Outline
 from course_utils.errors import CourseError
 from course_utils.exercises.definitions import Exercise, Question, Sheet
 from course_utils.messages import N_, _, translate
-from course_utils.study.notebooks import NOTES_TAG, tags
+from course_utils.study.notebooks import NOTES_TAG, SHIPPED_ID, tags
 
 STEERING = ("slide-skip", "slide-notes", "slide-point", "slide-whole", "slide-output", "slide-answer")
 NAME = re.compile(r"[A-Za-z_]\w{2,}", re.ASCII)
@@ -56,11 +56,14 @@ class Deck:
     notices: list[str] = field(default_factory=list)
     trimmer: Trimmer = field(default_factory=Trimmer)
     mentioned: set[str] = field(default_factory=set)  # the names in this section's prose
+    bare_heading: str = ""  # the last heading's level, as long as nothing stands under it
 
     def take(self, cell: Any) -> None:
         """Add what one cell gives."""
         how, (role, _dash, name) = steering(cell), cell.get("id", "").partition("-")
         item = self.sheet.items.get(name) if role in ("prompt", "answer") and not how else None
+        if cell.source.strip() and (cell.cell_type != "markdown" or how):
+            self.bare_heading = ""
         if how == "slide-skip" or cell.cell_type == "raw" or not cell.source.strip():
             return
         if how == "slide-notes":
@@ -101,25 +104,36 @@ class Deck:
         pictures = [part for image in block("img") for part in self._picture(image.extract(), cell)]
         return [Part(KINDS.get(block.name, "text"), str(block)), *pictures]
 
-    def _begin(self, heading: Tag) -> None:
+    def end_section(self, next_level: str = "h1") -> None:
+        """A heading with nothing under it, such as a closing "Questions?", is a slide by itself."""
+        if self.bare_heading >= next_level and self.outline.is_new_section:
+            self.outline.add([Part("title", self.outline.heading)])
         self.outline.end_section()
+        self.bare_heading = ""
+
+    def _begin(self, heading: Tag) -> None:
+        self.end_section(heading.name)
         self.outline.heading, self.mentioned = heading.decode_contents(), set()
 
     def _markdown(self, cell: Any, how: str) -> None:
-        outline = self.outline
-        for block in blocks(cell.source):
-            if re.fullmatch(r"h\d", block.name):
+        outline, found = self.outline, blocks(cell.source)
+        # Whoever adds a cell of one short paragraph, such as "Homework is due on Friday", wants it seen.
+        is_remark = sum(block.name == "p" for block in found) == 1 and not SHIPPED_ID.fullmatch(cell.get("id", ""))
+        for block in found:
+            is_heading = re.fullmatch(r"h\d", block.name)
+            if is_heading:
                 self._begin(block)
                 if block.name == "h1" and not outline.slides:
                     outline.add([Part("title", outline.heading)])
             elif how in ("slide-point", "slide-whole"):
                 outline.own_point += self._exhibit(block, cell)
             elif block.name == "p":
-                outline.say(block)
+                outline.say(block, is_remark and len(block.get_text().encode(errors="replace")) <= sentences.LONG)
             elif str(block.get("src")).endswith("_map.svg") and outline.slides:  # "you are here" is for the cover
                 outline.slides[0].parts.extend(self._picture(block, cell)[:1])
             else:
                 self._block(block, cell)
+            self.bare_heading = block.name if is_heading else ""
             self.mentioned |= {name for code in block("code") for name in NAME.findall(code.get_text())}
         if how == "slide-whole" and outline.own_point:
             outline.show([])
@@ -136,7 +150,7 @@ class Deck:
         if self.mentioned & set(NAME.findall(code)):
             return True
         if results:  # of an experiment, the plot or the table is the point
-            return all(part.kind == "printed" for part in results)
+            return all(part.kind in ("printed", "formula") for part in results)
         last = [part.kind for slide in self.outline.slides[-1:] for part in slide.parts]
         is_introduced = self.outline.paragraphs or self.outline.is_new_section or "code" not in last
         return bool(is_introduced or re.search("^class ", code, re.MULTILINE))  # not a message
@@ -144,7 +158,7 @@ class Deck:
     def _code(self, cell: Any, how: str) -> None:
         code, results = self.trimmer.trim(cell.source, self.mentioned), list(exhibits.outputs(cell))
         is_set_up = re.search(r"runtime\.setup\(|os\.environ\[.*\] =", cell.source) and not results
-        if how == "slide-whole":
+        if how == "slide-whole" or (not how and results and cell.source.startswith("!")):  # a command, and its output
             code = cell.source.strip("\n")
         elif how == "slide-output" or is_set_up or not self._matters(code, results):
             code = ""

@@ -15,8 +15,10 @@ from pygments import highlight
 from pygments.formatters import HtmlFormatter
 from pygments.lexers import PythonLexer
 
-from course_utils.cli.slides.markup import cleaned
+from course_utils.cli.slides.markup import blocks
 from course_utils.files import check_input
+from course_utils.study.notebooks import printed_lines
+from course_utils.study.rendering import cleaned
 
 CODE_COLUMNS, OUTPUT_LINES, OUTPUT_CHARACTERS = 80, 14, 700
 PICTURES = {".png": "image/png", ".jpg": "image/jpeg", ".jpeg": "image/jpeg", ".gif": "image/gif"}
@@ -55,14 +57,13 @@ def listing(source: str) -> Part:
     return Part("code", "".join(rows))
 
 
-def printed(text: str) -> Part:
+def printed(text: str, *, is_error: bool = False) -> Part:
     """Text as a terminal would leave it, with the middle of a long one left out."""
-    text = re.sub(r"\x1b\[[\d;]*[A-Za-z]", "", text).replace("\r\n", "\n")
-    lines = [line.rstrip("\r").rpartition("\r")[2] for line in text.strip("\n").split("\n")]
+    lines, kind = printed_lines(text), "line error" if is_error else "line"  # not a message
     if len(lines) > OUTPUT_LINES:
         lines = [*lines[: OUTPUT_LINES // 2], "…", *lines[-OUTPUT_LINES // 2 + 1 :]]
     lines = [line if len(line) <= OUTPUT_CHARACTERS else line[:OUTPUT_CHARACTERS] + "…" for line in lines]
-    return Part("printed", "".join(f'<div class="line">{escape(line) or " "}</div>' for line in lines))
+    return Part("printed", "".join(f'<div class="{kind}">{escape(line) or " "}</div>' for line in lines))
 
 
 def _picture(kind: str, content: bytes, description: str = "") -> Part:
@@ -114,8 +115,11 @@ def outputs(cell: Any) -> Iterator[Part]:
             yield picture
         elif page.get_text().strip():
             yield Part("result", str(page))
+        elif written := data.get("text/markdown") or data.get("text/latex"):
+            html = "".join(str(block) for block in blocks(written) if block.name != "img")
+            yield Part("result" if "text/markdown" in data else "formula", html)
         elif output.output_type == "error":
-            yield printed(f"{output.ename}: {output.evalue}")
+            yield printed(f"{output.ename}: {output.evalue}", is_error=True)
         elif not re.match(r"\[?<.*>\]?$|Text\(|$", data.get("text/plain", "")):  # as a plotting call returns
             yield printed(data["text/plain"])
     if text.strip():

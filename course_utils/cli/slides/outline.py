@@ -42,6 +42,7 @@ class Outline:
     is_new_section: bool = True
     awaits_conclusion: bool = False
     paragraphs: list[Tag] = field(default_factory=list)
+    remarks: list[Tag] = field(default_factory=list)  # the paragraphs that must be on a slide
     notes: list[str] = field(default_factory=list)
     own_point: list[Part] = field(default_factory=list)  # the teacher's, in place of the paragraphs'
 
@@ -50,7 +51,7 @@ class Outline:
         self.slides.append(Slide(self.heading, parts, self.notes))
         self.notes, self.is_new_section, self.awaits_conclusion = [], False, False
 
-    def say(self, paragraph: Tag) -> None:
+    def say(self, paragraph: Tag, is_remark: bool = False) -> None:
         """Take a paragraph of prose."""
         follows_title = [part.kind for slide in self.slides for part in slide.parts] == ["title"]
         found = sentences.split(paragraph)
@@ -59,10 +60,13 @@ class Outline:
             span = sentences.around(found, asked[0], range(asked[0] + 1))  # the question that the lesson answers
             self.slides[0].parts.append(Part("question", sentences.quote(found, span)))
             self.slides[0].notes.append(str(paragraph))
+        elif follows_title and not self.is_new_section and is_remark and not self.paragraphs:  # the speaker's name, say
+            self.slides[0].parts.append(Part("question", paragraph.decode_contents()))
         elif self.slides and READING_TIME.match(paragraph.get_text()):
             self.slides[0].notes.append(str(paragraph))
         else:
             self.paragraphs.append(paragraph)
+            self.remarks += [paragraph] * is_remark
             self.notes.append(str(paragraph))
 
     def show(self, exhibit: list[Part], *, is_result: bool = False) -> None:
@@ -143,7 +147,7 @@ class Outline:
                 spans.insert(0, sentences.opening(found, range(spans[0].start)))
             if is_lead and rest and (found[-1].leads_on or (free.start and not spans and exhibit != "diagram")):
                 spans.append(sentences.around(found, rest[-1], rest))
-            elif free and not spans and (is_lead or opens_section):
+            elif free and not spans and (is_lead or opens_section or paragraph in self.remarks):
                 spans.append(sentences.opening(found, free))
             points += [sentences.quote(found, span) for span in spans]
         self.paragraphs = []

@@ -15,12 +15,12 @@ from jinja2 import Template
 from pygments.formatters import HtmlFormatter
 
 from course_utils.cli.slides.cells import Deck
-from course_utils.cli.slides.markup import cleaned
 from course_utils.errors import CourseError
 from course_utils.exercises.definitions import Sheet, load_sheet
 from course_utils.messages import N_, _, translate
 from course_utils.study import lessons
 from course_utils.study.notebooks import read_notebook, tags
+from course_utils.study.rendering import cleaned
 
 KEYS = N_("→ next · N notes · S notes in a window · F full screen · Esc all slides")
 NEXT = N_("Next")
@@ -63,7 +63,7 @@ def _read(notebook: Any, file: Path) -> Deck:
     deck.outline.heading = escape(file.stem)  # until the first heading
     for cell in notebook.cells:
         deck.take(cell)
-    deck.outline.end_section()
+    deck.end_section()
     if count := sum(not cell.get("execution_count") and not cell.get("outputs") for cell in _code_cells(notebook)):
         deck.notices.append(_("Cells not run: {count}. To show their outputs, run the notebook and save.", count=count))
     return deck

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+import re
 from functools import cache
 from typing import Any
 
@@ -19,10 +20,14 @@ from PIL import Image
 from ziafont.fonttypes import BBox
 from ziafont.glyph import SimpleGlyph
 from ziafont.svgpath import Cubic, Lineto, Moveto, Point
+from ziamath.tex import tex2mml
 
 from course_utils.study.card.lettering import COMMON_CHINESE, INK, Piece
+from course_utils.study.formulas import respelt
 
 STEPS = {"moveTo": Path.MOVETO, "lineTo": Path.LINETO, "qCurveTo": Path.CURVE3, "curveTo": Path.CURVE4}
+# Without `\left`, a bracket or a bar keeps its size. ziamath would stretch it without bound.
+FENCE = re.compile(r"<(m[io])>(?=‖|&#x0*(2[89]|5[BD]|7[BCD]|2016|222[35]|230[89AB]|27E[89]);)")
 MAX_PIXELS = 20_000_000
 
 
@@ -58,7 +63,10 @@ def draw_formula(latex: str, size: int, alone: bool) -> Piece | None:
     """A formula at `size` pixels to the em, or None if it can't be set."""
     _set_up()
     try:
-        svg = ziamath.Latex(latex.strip(), size=size, inline=not alone, margin=size / 10).svgxml()
+        mathml = FENCE.sub(r'<\1 stretchy="false">', tex2mml(respelt(latex), inline=not alone))
+        # ziamath's own gaps let a matrix's columns run together, and a derivation's lines touch.
+        mathml = mathml.replace("<mtable>", '<mtable columnspacing="0.9em">').replace('"3pt"', '"0.5em"')
+        svg = ziamath.Math(mathml, size=size, margin=size / 10).svgxml()
     except Exception:  # the parser has errors of many kinds, with no common base
         return None
     left, top, width, height = map(float, svg.attrib["viewBox"].split())
@@ -66,7 +74,7 @@ def draw_formula(latex: str, size: int, alone: bool) -> Piece | None:
         return None
     canvas = RendererAgg(math.ceil(width), math.ceil(height), 72)
     to_canvas = Affine2D().translate(-left, -top - height).scale(1, -1)
-    for element in svg:
+    for element in svg.iter():  # a tall bracket or a brace is a group of parts
         if element.tag in ("path", "rect"):
             brush, is_line = canvas.new_gc(), "stroke" in element.attrib
             brush.set_linewidth(size / 25 if is_line else 0)

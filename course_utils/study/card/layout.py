@@ -14,16 +14,16 @@ from course_utils.messages import _
 from course_utils.study.card.formulas import draw_formula
 from course_utils.study.card.lettering import Piece, Style, lacking, words
 from course_utils.study.card.page import Card, parse
+from course_utils.study.rendering import BLOCKS
 
 WIDTH, MARGIN, MAX_HEIGHT = 1080, 54, 30_000  # on a phone, 2.8 of these pixels make one of a web page's
 TEXT, SMALL, GAP = 42, 33, 22
 NAVY, GREY, RULE, CLEAR = "#1e3a8a", "#f1f5f9", "#cbd5e1", "#ffffff00"
 HEADINGS = {"h1": 54, "h2": 52, "h3": 46, "h4": TEXT, "h5": TEXT, "h6": TEXT}
-BLOCKS = {"p", "div", "center", "ul", "ol", "li", "blockquote", "pre", "hr", "table", *HEADINGS}
 LOOKS: dict[str, dict[str, Any]] = {
     **dict.fromkeys(["b", "strong", "th"], {"bold": True}),
     **dict.fromkeys(["i", "em"], {"italic": True}),
-    **dict.fromkeys(["s", "del"], {"struck": True}),
+    "s": {"struck": True},
     "a": {"colour": "#2563eb"},
     "mark": {"ground": "#fef08a"},
     "code": {"monospace": True, "ground": GREY, "size": SMALL},
@@ -94,6 +94,10 @@ def _lines(pieces: Iterable[Piece], width: int, keep_spaces: bool = False) -> St
         yield _line(line, width)
 
 
+def _stands_alone(node: Any) -> bool:
+    return bool(node.name == "math" and node.get("display") == "block")
+
+
 def _column_widths(wanted: Sequence[int], width: int) -> list[int]:
     """Narrow columns get what they want, and the others share the rest."""
     given = list(wanted)
@@ -126,14 +130,14 @@ class Painter:
             yield from words("\n", style)
         elif node.name == "img":
             yield from self._picture(node, style)
-        elif node.name == "math" and (formula := draw_formula(node.text, style.size + 2, node["display"] == "block")):
+        elif node.name == "math" and (formula := draw_formula(node.text, style.size + 2, _stands_alone(node))):
             yield formula
         else:
             if node.name == "math":
                 self.named_only.append(node.text)
             inner = replace(style, **LOOKS.get("code" if node.name == "math" else node.name, {}))
             for child in node.children:
-                yield from self._inline(child, inner)
+                yield from self._inline(child, replace(inner, size=min(inner.size, style.size)))
 
     def _table(self, node: Any, width: int) -> Strips:
         rows = [cells for row in node("tr") if (cells := row(["th", "td"]))]
@@ -157,7 +161,8 @@ class Painter:
         indent = max((_length(words(label, style)) for label in labels), default=0) + 16
         for label, item in zip(labels, items):
             lines = list(self.contents(item, width - indent, style)) or [_blank(1, TEXT)]
-            marker = _line(list(words(label, style)), indent)
+            is_task = node.name == "ul" and item.text.lstrip().startswith(("☐", "☑"))  # its box is its bullet
+            marker = _line(list(words(" " if is_task else label, style)), indent)
             first = _framed(
                 _stacked([lines[0], _blank(1, max(marker.height - lines[0].height, 0))], width), width, indent
             )
@@ -197,7 +202,7 @@ class Painter:
         pieces: list[Piece] = []
         gap: list[Image.Image] = []
         for child in node.children:
-            if child.name in BLOCKS or (child.name == "math" and child["display"] == "block"):
+            if child.name in BLOCKS or child.name == "li" or _stands_alone(child):
                 yield from _lines(pieces, width)
                 yield from (*gap, *self._block(child, width, style))
                 pieces, gap = [], [_blank(width, GAP)]
