@@ -23,6 +23,7 @@ PARTS = {
         "11": "Migrating data",
         "12": "Migrating the model",
         "13": "Migrating training",
+        "13b": "A whole migration",
         "14": "On Ascend",
         "14b": "Deploying",
         "15": "More than one device",
