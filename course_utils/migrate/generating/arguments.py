@@ -179,7 +179,8 @@ class Arguments:
         wanted = _stems(spot.word) | (_stems(spot.attribute) - {"lay"})
 
         def likeness(name: str) -> tuple[Any, ...]:
-            return name == spot.word, len(_stems(name) & wanted), name in self.values, name in self.declared
+            of_class = spot.word == "p" and "att" in _stems(name) and "Attention" in type(self.layers[0]).__name__
+            return name == spot.word, len(_stems(name) & wanted), of_class, name in self.values, name in self.declared
 
         # A count, a rate or a small number is too likely to equal another by chance.
         is_width = all(type(node.value) is int and node.value > 8 for node in nodes) and "num" not in spot.word

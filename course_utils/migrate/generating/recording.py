@@ -148,7 +148,9 @@ class Recorder:
                 taken = id(item) in self.program.objects or id(item) in self.reach[id(None)]
                 with self.pausing():  # one object can't stand for two values, as an idle dropout would have it
                     item = item.detach() if taken and item is not in_place else item
-                self._symbol(item, constant=constant)
+                if item is in_place:
+                    self.stopped.pop(id(item), None)
+                self._symbol(item, constant=constant).stopped = id(item) in self.stopped  # as it was handed over
             return item
 
         result = mapped(fresh, result)
