@@ -102,7 +102,9 @@ def test_the_catalogue_holds_no_message_that_nothing_uses(chinese):
 # The guard: no English reaches a user except through the catalogue.
 
 PACKAGE = Path(messages.__file__).parent
-SOURCES = sorted(file.relative_to(PACKAGE).as_posix() for file in PACKAGE.rglob("*.py"))
+ALL_SOURCES = sorted(file.relative_to(PACKAGE).as_posix() for file in PACKAGE.rglob("*.py"))
+ONLY_WRITES_CODE = re.compile(r"migrate/generating/(table/\w+|branches|helpers|manual|printing|source)\.py")
+SOURCES = [file for file in ALL_SOURCES if not ONLY_WRITES_CODE.fullmatch(file)]
 EXEMPTION = "# not a message"
 SHOWING_CALLS = re.compile(r"_|print|input|warn|error|exit|\w+Error|(set_)?([xy]label|title|description)|suptitle")
 SHOWING_KEYWORDS = {"help", "description", "epilog", "title", "desc", "unit", "label", "xlabel", "ylabel"}

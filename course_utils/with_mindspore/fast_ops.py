@@ -18,8 +18,8 @@ def add_mask(scores: Tensor, mask: Tensor) -> Tensor:
 def swap_middle_axes(x: Tensor) -> Tensor:
     """`x.permute(0, 2, 1, 3)`, by picking whole rows of the last axis in their new order."""
     batch, first, second, size = x.shape
-    rows = ops.arange(first * second).reshape(first, second).permute(1, 0)
-    return ops.gather(x.reshape(batch, first * second, size), rows, 1)
+    rows = ops.arange(first * second).reshape(first, second).permute(1, 0).reshape(-1)  # flat, for a MindIR's sake
+    return ops.gather(x.reshape(batch, first * second, size), rows, 1).reshape(batch, second, first, size)
 
 
 def gelu(x: Tensor) -> Tensor:

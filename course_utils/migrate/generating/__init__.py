@@ -1,5 +1,6 @@
 """Writing a MindSpore `model.py` from a Paddle model, by watching it run.
 
+generator.py   does it all, in this order:
 running.py     runs the model, with Paddle's functions replaced (patching.py)
 recording.py   records each call of a layer as a program (programs.py) whose sizes are symbols (sizes.py)
 table/         says what each layer and operation becomes (rules.py), with the help of helpers.py
@@ -11,5 +12,5 @@ reporting.py   says what was refused, and what a port leaves out
 """
 
 from course_utils.migrate.generating import table
+from course_utils.migrate.generating.generator import Generated, generate
 from course_utils.migrate.generating.rules import Unsupported, rule
-from course_utils.migrate.generating.source import Generated, generate

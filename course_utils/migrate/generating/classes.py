@@ -118,8 +118,9 @@ class Classes:
         found: dict[Any, tuple[list[Any], Variant]] = {}
         for program in [] if id(layer) in self.chains else self.recorder.programs[id(layer)]:
             facts = {"self.training": program.training}
-            facts.update({f"{variable(name)} is not None": True for name in program.arguments})
-            facts.update({f"self.{name} is not None": True for name in self._children(layer) if name.isidentifier()})
+            parts = [f"self.{name}" for name in self._children(layer) if name.isidentifier()]
+            present = [*map(variable, program.arguments), *parts]
+            facts.update({f"{code} is not None": True for code in present})  # not a message
             facts.update(switches)
             for name, value in program.arguments.items():
                 if isinstance(program.values[value], Symbol) and len(self._ranks(layer, name)) > 1:
@@ -161,8 +162,10 @@ class Classes:
             try:
                 return parse(self.recorder.cells.get(id(layer)) or rule.write(layer))
             except Unsupported as error:
-                message = _("The rule for {name} does not cover this call: {detail}")
-                self.recorder.refuse(message.format(name=type(layer).__name__, detail=error), home_of(layer))
+                reason = _(
+                    "The rule for {name} does not cover this call: {detail}", name=type(layer).__name__, detail=error
+                )
+                self.recorder.refuse(reason, home_of(layer))
                 return parse("nn.Identity()")
         if not tree.is_list(layer) and id(layer) not in self.chains:
             return None

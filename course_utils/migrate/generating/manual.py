@@ -13,9 +13,9 @@ from typing import Any
 import numpy as np
 import paddle
 
+from course_utils.migrate.generating.generator import generate
 from course_utils.migrate.generating.printing import text
 from course_utils.migrate.generating.rules import NAMESPACES, RULES
-from course_utils.migrate.generating.source import generate
 
 PAGES = ("operations.md", "zh/operations.md")
 TABLE = re.compile(r"(?m)^\| Paddle \| MindSpore \|\n(?:\|.*\n)+")

@@ -32,6 +32,11 @@ def check_steps(recorder: Recorder) -> None:
             break
 
 
+def refuse_tie(recorder: Recorder, name: str, other: str) -> None:
+    message = N_("{name} and {other} share a weight, which MindSpore keeps transposed for one of them.")
+    recorder.refuse(_(message, name=name, other=other), home_of(recorder.model))
+
+
 def raise_problems(recorder: Recorder) -> None:
     """One error for them all, if there are any."""
     if not recorder.problems:

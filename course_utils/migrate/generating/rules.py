@@ -80,7 +80,7 @@ def row(names: str, write: Callable[..., Any], *examples: str, **weights: str) -
     """A row of the built-in table. A rule for `paddle.f` also serves the methods `x.f()` and `x.f_()`."""
     for name in names.split():
         RULES[name] = Rule(write, examples, weights)  # since importing PaddleNLP replaces some functions
-        if not name.startswith("Tensor."):
+        if not name.startswith("Tensor."):  # not a message
             RULES[attrgetter(name)(NAMESPACES)] = RULES[name]
 
 
@@ -129,6 +129,12 @@ def shape_code(shape: Any) -> str:
     if tensor is not None and list(map(id, tensor.shape)) == list(map(id, sizes)):
         return f"{tensor}.shape"
     return repr(sizes)
+
+
+def tensor_code(value: Any, dtype: Any) -> str:
+    """A tensor of Python numbers. In a graph `Tensor` takes only constants."""
+    maker = "ops.scalar_to_tensor" if isinstance(value, Number) and value.varies else "Tensor"
+    return f"{maker}({value!r}, {ms_dtype(dtype)})"
 
 
 def owned(name: str, cell: str) -> str:

@@ -77,7 +77,8 @@ def record(model: Any, examples: Sequence[Sequence[Any]]) -> tuple[Recorder, Any
             except Exception as error:  # whatever the model's own code raises
                 message = N_("In {mode} mode the model raised {kind}: {error}")
                 first_line = str(error).strip().partition("\n")[0]
-                reason = _(message, mode="train" if training else "eval", kind=type(error).__name__, error=first_line)
+                mode = "train" if training else "eval"  # not a message
+                reason = _(message, mode=mode, kind=type(error).__name__, error=first_line)
                 recorder.refuse(reason, _failure(error, model))
                 recorder.error = error
                 break

@@ -3,32 +3,21 @@
 from __future__ import annotations
 
 import ast
-import atexit
-import importlib.util
 import inspect
 import re
-import sys
 import textwrap
-import uuid
-from collections.abc import Iterator, Sequence
-from contextlib import ExitStack
-from dataclasses import dataclass
-from functools import cache, cached_property
-from types import ModuleType
+from collections.abc import Iterator
+from functools import cache
 from typing import Any
 
 import paddle
 from mindspore import nn
 
-from course_utils import paths
-from course_utils.errors import CourseError
-from course_utils.messages import _
 from course_utils.migrate.generating import helpers, reporting, tree
 from course_utils.migrate.generating.classes import Class, Classes
 from course_utils.migrate.generating.printing import INDENT, bracketed, lines, parse, rewritten, text
 from course_utils.migrate.generating.programs import Program
-from course_utils.migrate.generating.recording import Recorder, home_of, named_arguments
-from course_utils.migrate.generating.running import record
+from course_utils.migrate.generating.recording import Recorder
 from course_utils.migrate.generating.sizes import Number, Symbol
 from course_utils.migrate.generating.statements import variable
 from course_utils.with_mindspore import fast_ops
@@ -62,41 +51,6 @@ LOAD = '''def load(checkpoint: str | Path = CHECKPOINT) -> nn.Cell:
     return model.set_train(False)'''
 CONVOLUTIONS = """# Without this, convolutions are many times slower on a CPU with AVX-512.
 os.environ.setdefault("ONEDNN_MAX_CPU_ISA", "AVX2")"""
-_modules = ExitStack()
-atexit.register(_modules.close)
-
-
-@dataclass(frozen=True)
-class Generated:
-    """A port of one model."""
-
-    source: str  # the text of model.py
-    inputs: tuple[str, ...]  # what `construct` calls each position of an example
-    remarks: tuple[reporting.Remark, ...]  # the notes before translation, as (message, fields)
-
-    @property
-    def notes(self) -> tuple[str, ...]:
-        """What the trace could not see, and what the port does otherwise."""
-        return tuple(_(message, **fields) for message, fields in self.remarks)
-
-    @property
-    def guards(self) -> tuple[str, ...]:
-        """The notes about sizes that the port refuses."""
-        return tuple(_(message, **fields) for message, fields in self.remarks if message == reporting.GUARD)
-
-    @cached_property
-    def module(self) -> ModuleType:
-        """The source, imported. Graph mode reads it back, so it is in a file until Python exits."""
-        file = _modules.enter_context(paths.plain_folder()) / "model.py"
-        file.write_text(self.source, encoding="utf-8")
-        spec: Any = importlib.util.spec_from_file_location(f"model_{uuid.uuid4().hex}", file)
-        module = sys.modules[spec.name] = importlib.util.module_from_spec(spec)
-        spec.loader.exec_module(module)
-        return module
-
-    def build(self) -> Any:
-        """A new Cell, without the weights."""
-        return self.module.build()
 
 
 @cache
@@ -241,8 +195,7 @@ def _build(classes: Classes, by_name: dict[str, Class]) -> str:
     body = [f"model = {text(classes.cell(model))}"]
     for code, original, _item in _ties(model, "model", first, classes):
         if code.endswith(".T") != original.endswith(".T"):
-            message = _("{name} and {other} share a weight, which MindSpore keeps transposed for one of them.")
-            classes.recorder.refuse(message.format(name=code, other=original), home_of(model))
+            reporting.refuse_tie(classes.recorder, code, original)
         body.append(f"{code.removesuffix('.T')} = {original.removesuffix('.T')}")
     found = ["def build() -> nn.Cell:", '    """The model, without its trained weights."""']
     statements = [ast.parse(re.sub(r"^getattr\((.*)\) = (.*)", r"setattr(\1, \2)", code)).body[0] for code in body]
@@ -260,7 +213,8 @@ def _build(classes: Classes, by_name: dict[str, Class]) -> str:
     return "\n".join([*found, "    return model"])
 
 
-def _file(classes: Classes, recorder: Recorder) -> str:
+def file_text(classes: Classes, recorder: Recorder) -> str:
+    """The helpers that the classes need, the classes, `build` and `load`."""
     classes.cell(recorder.model)
     by_name = {cls.name: cls for cls in classes.classes}
     parts = [*(_class(cls, by_name, recorder) for cls in classes.classes), _build(classes, by_name), LOAD]
@@ -284,29 +238,3 @@ def _file(classes: Classes, recorder: Recorder) -> str:
     )
     head = "\n\n".join([title, "from __future__ import annotations", *blocks])
     return head + "\n\n" + "\n\n\n".join(parts) + "\n"
-
-
-def generate(layer: Any, examples: Sequence[Sequence[Any]]) -> Generated:
-    """Port a Paddle layer to MindSpore source, by running it on each example in eval and in train mode.
-
-    An example is a tuple with an array for each argument of `forward`, or None for one that is skipped. The layer is
-    left as it was. What can't be ported is refused, with all such places in one error.
-    """
-    if not isinstance(layer, paddle.nn.Layer):
-        raise CourseError("The model must be a paddle.nn.Layer, not a {kind}.", kind=type(layer).__name__)
-    if (
-        not isinstance(examples, (list, tuple))
-        or not examples
-        or not all(isinstance(one, (tuple, list)) for one in examples)
-    ):
-        raise CourseError("Give the examples as a list of tuples of arrays, such as [(images,)].")
-    recorder, result = record(layer, examples)
-    reporting.check_steps(recorder)
-    if recorder.error is None:
-        classes = Classes(recorder)
-        if not recorder.problems:
-            source = _file(classes, recorder)
-    reporting.raise_problems(recorder)
-    longest = tuple(max(examples, key=len))
-    inputs = tuple(map(variable, named_arguments(layer, longest, {})))[: len(longest)]
-    return Generated(source, inputs, tuple(reporting.remarks(recorder, result)))

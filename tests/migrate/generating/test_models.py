@@ -123,6 +123,21 @@ def test_a_port_learns_in_graph_mode(model, ported, name):
     assert losses[-1] < losses[0]
 
 
+@pytest.mark.parametrize("name", covering(["GPTForCausalLM", "Qwen2ForCausalLM", "shufflenet_v2_x0_25"]))
+def test_a_port_exports_with_dynamic_shapes(model, ported, name):
+    import mindspore as ms
+
+    from course_utils import paths
+
+    layer, examples, inputs = model(name)
+    cell, x = ported(layer, [examples[0][:1]])[1], ms.Tensor(inputs[0])
+    with paths.plain_folder() as folder:
+        dynamic = ms.Tensor(shape=[None, 3, None, None] if x.ndim == 4 else [None, None], dtype=x.dtype)
+        ms.export(cell, dynamic, file_name=str(folder / "model"), file_format="MINDIR")
+        graph = ms.nn.GraphCell(ms.load(str(folder / "model.mindir")))
+    np.testing.assert_allclose(first(graph(x)).asnumpy(), first(cell(x)).asnumpy(), atol=1e-4)
+
+
 def test_a_guard_holds_in_a_mindir_with_dynamic_shapes(beside, ported):
     import mindspore as ms
 

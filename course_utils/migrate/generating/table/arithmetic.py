@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Any
 
-from course_utils.migrate.generating.rules import Unsupported, listed, ms_dtype, only, row, rows
+from course_utils.migrate.generating.rules import Unsupported, listed, ms_dtype, only, row, rows, tensor_code
 from course_utils.migrate.generating.sizes import Number, Symbol, fixed
 
 
@@ -103,7 +103,7 @@ def _scale(x: Symbol, scale: Any = 1.0, bias: Any = 0.0, bias_after_scale: bool 
 @rows("paddle.where", "paddle.where(x > 0, x, y)", "paddle.where(x > 0, 0.0, -1e4)")
 def _where(condition: Symbol, x: Any, y: Any, *, _result: Symbol) -> str:
     dtype = _result.dtype.replace("float64", "float32")  # which Paddle makes of two Python floats
-    x, y = (item if isinstance(item, Symbol) else f"Tensor({item}, {ms_dtype(dtype)})" for item in (x, y))
+    x, y = (item if isinstance(item, Symbol) else tensor_code(item, dtype) for item in (x, y))
     return f"ops.where({condition}, {x}, {y})"
 
 

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from course_utils.migrate.generating.rules import Unsupported, ms_dtype, only, row, rows, shape_code
+from course_utils.migrate.generating.rules import Unsupported, ms_dtype, only, row, rows, shape_code, tensor_code
 from course_utils.migrate.generating.sizes import Symbol, leaves
 from course_utils.migrate.generating.table.shapes import cast, spread
 
@@ -33,7 +33,7 @@ _filled("ones")
 @rows("paddle.full", "paddle.full(x.shape, 0.5)", "paddle.full([], 0.5)")
 def _full(shape: Any, fill_value: Any, dtype: Any = None, *, _result: Symbol) -> str:
     if not _result.ndim:
-        return f"Tensor({fill_value}, {ms_dtype(_result.dtype)})"
+        return tensor_code(fill_value, _result.dtype)
     return f"ops.full({shape_code(shape)}, {fill_value}, dtype={ms_dtype(_result.dtype)})"
 
 
@@ -54,7 +54,7 @@ def _arange(start: Any = 0, end: Any = None, step: Any = 1, dtype: Any = None, *
 @rows("paddle.linspace", "paddle.linspace(-1, 1, x.shape[1])")
 def _linspace(start: Any, stop: Any, num: Any, dtype: Any = None, *, _result: Symbol) -> str:
     only(dtype=(_result.dtype, "float32"))
-    return f"ops.linspace(Tensor({start}, ms.float32), Tensor({stop}, ms.float32), {num})"
+    return f"ops.linspace({tensor_code(start, 'float32')}, {tensor_code(stop, 'float32')}, {num})"
 
 
 @rows("paddle.eye", "paddle.eye(x.shape[1])")
@@ -71,7 +71,7 @@ def _to_tensor(data: Any, dtype: Any = None, place: Any = None, stop_gradient: b
         raise Unsupported("data=[Tensor]")
     if np.prod(_result.sizes) > LARGEST_CONSTANT:
         raise Unsupported(f"data.size > {LARGEST_CONSTANT} (register_buffer)")
-    return f"Tensor({data.tolist() if isinstance(data, np.ndarray) else data!r}, {ms_dtype(_result.dtype)})"
+    return tensor_code(data.tolist() if isinstance(data, np.ndarray) else data, _result.dtype)
 
 
 @rows("paddle.assign", "paddle.assign(x)")

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from typing import Any
 
 import numpy as np
@@ -13,6 +14,7 @@ from course_utils.migrate.generating.rules import (
     row,
     rows,
     shape_code,
+    tensor_code,
 )
 from course_utils.migrate.generating.sizes import Number, Symbol, fixed, leaves
 
@@ -47,7 +49,7 @@ row(
 row("Tensor.T", lambda x: f"{x}.T", "x.T")
 row("paddle.t", lambda input: f"{input}.T", "x[0].t()")
 row("Tensor.mT", lambda x: f"{x}.swapaxes(-1, -2)", "x.mT")
-row("paddle.numel", lambda x: f"Tensor({' * '.join(map(str, x.shape)) or 1}, ms.int64)", "x.numel()")
+row("paddle.numel Tensor.numel", lambda x: tensor_code(math.prod(x.shape), "int64"), "x.numel()")
 
 
 @rows("paddle.reshape Tensor.view", "x.reshape([0, -1, 2])", "x.reshape(y.shape)")

@@ -184,6 +184,8 @@ def _pad(
 @rows(
     "F.interpolate F.upsample",
     "F.interpolate(image, scale_factor=2)",
+    "F.interpolate(image, size=[9, 11])",
+    'F.interpolate(x, size=[7], mode="linear", data_format="NCW")',
     'F.interpolate(image, size=[9, 11], mode="bilinear")',
     'F.interpolate(image, scale_factor=2, mode="bilinear", align_corners=True)',
 )
@@ -208,6 +210,10 @@ def _interpolate(
             if under > 1 and whole * over % under != 0:  # Paddle would sample by the factor, and not by the sizes
                 raise Unsupported(f"scale_factor={factor}")
             size.append(whole * over // under if under > 1 else whole * over)
+    if x.ndim == 4:  # unlike `ops.interpolate`, these take dynamic shapes
+        bilinear = f"ops.ResizeBilinearV2(align_corners={bool(align_corners)}, half_pixel_centers={not align_corners})"
+        resize = owned("resize", "ops.ResizeNearestNeighborV2()" if mode == "nearest" else bilinear)
+        return f"{resize}({x}, {listed(size, 2)})"
     corners = "" if mode == "nearest" else f", align_corners={bool(align_corners)}"
     return f"ops.interpolate({x}, size={listed(size, x.ndim - 2)}, mode={mode!r}{corners})"
 
@@ -228,7 +234,11 @@ def _channel_shuffle(x: Symbol, groups: int, data_format: str = "NCHW") -> str:
 @rows("F.pixel_unshuffle", "F.pixel_unshuffle(image[:, :, :4, :6], 2)")
 def _pixel_unshuffle(x: Symbol, downscale_factor: int, data_format: str = "NCHW") -> str:
     only(data_format=(data_format, "NCHW"))
-    return f"ops.pixel_unshuffle({x}, {downscale_factor})"
+    (batch, channels, height, width), step = x.shape, downscale_factor
+    blocks = f"{x}.reshape({batch}, {channels}, {height // step}, {step}, {width // step}, {step})"
+    return (
+        f"{blocks}.permute(0, 1, 3, 5, 2, 4).reshape({batch}, {channels * step**2}, {height // step}, {width // step})"
+    )
 
 
 @rows("F.unfold", "F.unfold(image, [3, 1], paddings=[1, 0])")
