@@ -153,16 +153,19 @@ def _word_lines(parent: Any, heading_levels: dict[str, int]) -> Iterator[str]:
 def _read_word(file: Path) -> Document:
     import docx
 
+    levels = {"Title": 1, **{f"Heading {level}": level + 1 for level in range(1, 6)}}  # not a message
     try:
         with zipfile.ZipFile(file) as archive:
-            if sum(part.file_size for part in archive.infolist() if part.filename.endswith(".xml")) > MAX_WORD_XML:
-                raise CourseError("{file} holds too much to be read at once. Split it.", file=file)
-        word = docx.Document(str(file))
-    except (zipfile.BadZipFile, KeyError, ValueError, SyntaxError):  # lxml's errors are SyntaxErrors
+            size = sum(part.file_size for part in archive.infolist() if part.filename.endswith(".xml"))
+        if size <= MAX_WORD_XML:
+            word = docx.Document(str(file))
+            heading_levels = {style.style_id: levels[style.name] for style in word.styles if style.name in levels}
+            return Document("\n".join(_word_lines(word.element.body, heading_levels)).strip(), str(file))
+    except PermissionError:
+        raise
+    except Exception:  # a damaged archive or its XML can raise nearly anything
         raise CourseError("{file} is damaged, locked with a password, or not a Word file.", file=file) from None
-    levels = {"Title": 1, **{f"Heading {level}": level + 1 for level in range(1, 6)}}  # not a message
-    heading_levels = {style.style_id: levels[style.name] for style in word.styles if style.name in levels}
-    return Document("\n".join(_word_lines(word.element.body, heading_levels)).strip(), str(file))
+    raise CourseError("{file} holds too much to be read at once. Split it.", file=file)
 
 
 def read_document(path: PathLike) -> Document:

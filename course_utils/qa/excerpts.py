@@ -39,6 +39,10 @@ def _groups(text: str, passage: Passage) -> Iterator[list[Part]]:
         return
     body: list[Part] = []
     for line in FILLED_LINE.finditer(text, passage.start, passage.end):
+        if line[0].startswith("|") and len(pair := cells(text, *line.span())) == 2:  # a name and its value
+            yield from (body, [pair[0], "："], [pair[1], "。"])
+            body = []
+            continue
         is_unpunctuated = line[0][-1].isalnum() or line[0][-1] in "|*%"
         body += [line.span(), "；\n" if is_unpunctuated else "\n"]
     yield body[:-1]

@@ -74,6 +74,13 @@ def _columns(text: str, line: Line | None) -> int:
     return len(cells(text, line.start, line.end))
 
 
+def _is_header(text: str, line: Line, following: Line) -> bool:
+    """Two columns may as well be names and their values, so there it takes Markdown's rule to mark a header."""
+    is_ruled = "-" in text[line.end : following.start]
+    columns = _columns(text, line)
+    return columns >= (2 if is_ruled else 3) and not following.after_blank and _columns(text, following) == columns
+
+
 def _is_bare(line: Line) -> bool:
     """Whether it is a few words with no punctuation, as a heading is, or an item of a list."""
     return len(line.text) <= LONGEST_HEADING and not PUNCTUATION.search(line.text)
@@ -113,7 +120,8 @@ def _heading_level(previous: Line | None, line: Line, following: Line | None) ->
 def _belongs_with(passage: Passage, previous: Line, line: Line) -> bool:
     """Whether a line goes on with the passage that `previous` ends. A paragraph of several sentences stands alone."""
     size = line.end - passage.start
-    if previous.text.endswith(("：", ":")) or (BULLET.match(line.text) and not line.after_blank):
+    asks = previous.text.endswith(("？", "?")) and len(previous.text) <= LONGEST_MARKED  # as in a list of questions
+    if asks or previous.text.endswith(("：", ":")) or (BULLET.match(line.text) and not line.after_blank):
         return size <= LONGEST
     if size > SHORT:
         return False
@@ -143,14 +151,13 @@ def find_passages(text: str) -> list[Passage]:
     before, lines, after = tee(_lines(text), 3)
     next(after, None)
     for previous, line, following in zip(chain([None], before), lines, chain(after, [None])):
-        columns = _columns(text, line)
-        if header and columns == width and not line.after_blank:
+        if header and _columns(text, line) == width and not line.after_blank:
             passages.append(Passage(line.start, line.end, tuple(headings.values()), header))
             lone_heading, is_open = None, False
             continue
         header = None
-        if columns >= 3 and following and not following.after_blank and _columns(text, following) == columns:
-            header, width = (line.start, line.end), columns
+        if following and _is_header(text, line, following):
+            header, width = (line.start, line.end), _columns(text, line)
         elif (level := _heading_level(previous, line, following)) is not None:
             if lone_heading and level <= max(headings):  # as in a table of contents
                 passages.append(lone_heading)
