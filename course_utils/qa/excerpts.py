@@ -40,7 +40,9 @@ def _groups(text: str, passage: Passage) -> Iterator[list[Part]]:
     body: list[Part] = []
     for line in FILLED_LINE.finditer(text, passage.start, passage.end):
         if line[0].startswith("|") and len(pair := cells(text, *line.span())) == 2:  # a name and its value
-            yield from (body, [pair[0], "："], [pair[1], "。"])
+            yield body
+            yield [pair[0], "："]
+            yield [pair[1], "。"]
             body = []
             continue
         is_unpunctuated = line[0][-1].isalnum() or line[0][-1] in "|*%"

@@ -99,7 +99,8 @@ class Library:
         scores = self._index.scores(question) if len(self.passages) > 1 else np.ones(1)
         shares = scores / scores.max() if scores.any() else np.ones(len(scores))
         for number in np.argsort(-shares, kind="stable"):
-            yield (*self.passages[number], float(shares[number]))
+            document, passage = self.passages[number]
+            yield document, passage, float(shares[number])
 
     def heading_at(self, document: Document, offset: int) -> str | None:
         """The nearest heading above a place in one of the documents."""
