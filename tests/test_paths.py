@@ -24,7 +24,7 @@ class Sum(ms.nn.Cell):
     def construct(self, a, b):
         return a + b
 
-exported.export_mindir(Sum(), ([[1]], [[2]]), [[None, None]] * 2, home)
+exported.export_mindir(Sum(), [[None, None]] * 2, ["int64"] * 2, home)
 graph = ms.nn.GraphCell(ms.load(str(paths.readable(home / "model.mindir"))))
 assert graph(ms.Tensor([[1]]), ms.Tensor([[2]])).item() == 3
 

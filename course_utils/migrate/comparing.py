@@ -111,9 +111,9 @@ def _in_train_mode(setup: Setup, training: Training | None) -> list[Check]:
     return checks
 
 
-def _fast_convolutions(pairs: list[Pair]) -> Any:
+def fast_convolutions(model: Any) -> Any:
     """With AVX-512, MindSpore's convolutions are 100 times slower. It reads this setting at its first operation."""
-    has_any = any(kind_of(pair.layer) in ("Conv", "ConvTranspose") for pair in pairs)
+    has_any = any(kind_of(layer) in ("Conv", "ConvTranspose") for layer in model.sublayers(include_self=True))
     return patch.dict(os.environ, {"ONEDNN_MAX_CPU_ISA": "AVX2", **os.environ} if has_any else {})
 
 
@@ -137,7 +137,7 @@ def compare(
     faults = {pair: causes.faults(pair) for pair in pairs}
     # A layer that one side lacks upsets what follows it, so it is reported first.
     checks = [Check("layer", WHOLE, False, cause=fault) for fault in faults.pop(pairs[0])]
-    with _fast_convolutions(pairs), dropout.keeping_everything(pairs, pairing.get("ignore", ())) as logs:
+    with fast_convolutions(model), dropout.keeping_everything(pairs, pairing.get("ignore", ())) as logs:
         setup = Setup(pairs, Inputs.of(inputs), tolerance, logs)
         checks += _as_given(setup, faults)
         if _agree(checks) and (model.training or cell.training):

@@ -10,6 +10,7 @@ from course_utils.errors import CourseError
 from course_utils.files import PathLike
 from course_utils.messages import _
 from course_utils.migrate import stock
+from course_utils.migrate.generating import generate
 from course_utils.migrate.porting import Migration, Progress, port_described
 from course_utils.migrate.writing import describe
 from course_utils.weights import SavedModel, open_model
@@ -17,6 +18,7 @@ from course_utils.weights.folders import ADAPTER, weight_files
 from course_utils.weights.migrated import check_new_folder, check_not_migrated
 from course_utils.weights.parity import TOLERANCE
 from course_utils.with_mindspore.bert import ACTIVATIONS
+from course_utils.with_mindspore.exported import Inputs
 
 
 def _as_data(folder: Path, model: object) -> SavedModel | None:
@@ -28,6 +30,14 @@ def _as_data(folder: Path, model: object) -> SavedModel | None:
     config = saved.checkpoint.config
     is_same_family = type(model).__module__.endswith(f".{config.model_type}.modeling")
     return saved if is_same_family and config.hidden_act in ACTIVATIONS else None
+
+
+def _can_generate(model: object, examples: list[Inputs]) -> bool:
+    try:
+        generate(model, examples)
+    except CourseError:
+        return False
+    return True
 
 
 def migrate_folder(
@@ -59,4 +69,11 @@ def migrate_folder(
             "The task of the model in {source} is {task}, not {asked}.", source=source, task=found, asked=task
         )
     about = replace(about, saved=None if by_hand else saved)  # a port of the user's may name its weights otherwise
-    return port_described(model, stock.examples_for(model), out, about, by_hand, tolerance, progress)
+    examples = stock.examples_for(model)  # the second only makes `attention_mask` optional
+    if not by_hand:
+        try:
+            return port_described(model, examples, out, about, None, tolerance, progress)
+        except CourseError:
+            if _can_generate(model, examples):
+                raise
+    return port_described(model, examples[:1], out, about, by_hand, tolerance, progress)

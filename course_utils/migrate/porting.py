@@ -16,6 +16,7 @@ from course_utils.files import PathLike, check_writable, replacing, write_json
 from course_utils.messages import _
 from course_utils.migrate import writing
 from course_utils.migrate.cases import given_cases
+from course_utils.migrate.comparing import fast_convolutions
 from course_utils.migrate.generating import generate
 from course_utils.migrate.pairing import copy_weights
 from course_utils.migrate.proving import Note, Proof, prove, require
@@ -118,7 +119,7 @@ def port_described(
     target = check_new_folder(out)
     source = hand_written_source(by_hand) if by_hand else None
     check_writable(target, 8 * sum(int(weight.size) for weight in layer.parameters()))  # in float32, twice
-    with _in_eval_mode(layer), replacing(target) as folder:
+    with _in_eval_mode(layer), fast_convolutions(layer), replacing(target) as folder:
         given = given_cases(layer, examples)
         folder.mkdir()
         if source:

@@ -132,6 +132,9 @@ def write_scripts(
         "tokenizer": kind,
         "graph": next((file.name for file in folder.glob("*.mindir")), None),
         "graph_shapes": ", ".join(filter(None, map(spelt, manifest["mindir"] or ()))),
+        "graph_inputs": list(
+            zip([shape for shape in manifest["mindir"] or () if shape is not None], manifest["types"])
+        ),
         "is_bert": (folder / "config.json").exists(),
     }
     for name, lang in (("README.md", "en"), ("README.zh-CN.md", "zh")):

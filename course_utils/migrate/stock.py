@@ -161,7 +161,9 @@ def _random_text(model: Any, rows: int, width: int, with_mask: bool) -> dict[str
     if with_mask:
         named["attention_mask"] = mask
     if type(model).__name__.endswith("ForMultipleChoice"):
-        named = {name: np.stack([array] * getattr(model, "num_choices", 2), 1) for name, array in named.items()}
+        named = {
+            name: np.stack([array] * (getattr(model, "num_choices", None) or 2), 1) for name, array in named.items()
+        }
     return {name: array.astype(np.int64) for name, array in named.items() if name in argument_names(model)}
 
 

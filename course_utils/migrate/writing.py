@@ -2,13 +2,15 @@
 
 from __future__ import annotations
 
+import os
 import re
 from collections import Counter
 from collections.abc import Iterator
-from contextlib import ExitStack
+from contextlib import ExitStack, contextmanager
 from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 from typing import Any
+from unittest.mock import patch
 
 import mindspore as ms
 import numpy as np
@@ -22,6 +24,7 @@ from course_utils.migrate import scripts
 from course_utils.migrate.cases import Axes, Untraced, argument_names
 from course_utils.migrate.proving import Note, Proof
 from course_utils.migrate.tracing import tensors_in, to_numpy
+from course_utils.paths import plain_folder
 from course_utils.weights import Arrays, SavedModel, open_model
 from course_utils.weights.migrated import CONFIG, FORMAT, MANIFEST, PROOF, VOCABULARY, WEIGHTS, read_manifest
 from course_utils.weights.parity import Check, Report
@@ -118,6 +121,19 @@ def _shapes(example: Case, free: list[Axes]) -> Shapes:
     ]
 
 
+@contextmanager
+def _without_debugging_output() -> Iterator[None]:
+    """When a graph fails, MindSpore's C++ logs hundreds of lines, and leaves a folder rank_0 in the user's project."""
+    with plain_folder() as dump, patch.dict(os.environ, MS_OM_PATH=str(dump)), open(os.devnull, "wb") as nowhere:
+        errors = os.dup(2)
+        os.dup2(nowhere.fileno(), 2)
+        try:
+            yield
+        finally:
+            os.dup2(errors, 2)
+            os.close(errors)
+
+
 def _write_mindir(
     folder: Path, cell: Any, example: Case, untraced: Untraced, tolerance: float
 ) -> tuple[Shapes | None, list[Check], list[Note]]:
@@ -126,9 +142,9 @@ def _write_mindir(
     notes: list[Note] = []
     for count in sorted({len(free), min(len(free), 1), 0}, reverse=True):
         shapes = _shapes(example, free[:count])
-        with scratch_folder(folder) as trial:
+        with scratch_folder(folder) as trial, _without_debugging_output():
             try:
-                graph = exported.export_mindir(cell, example.inputs, shapes, trial)
+                graph = exported.export_mindir(cell, shapes, example.types(), trial)
             except (RuntimeError, TypeError, ValueError, IndexError, AttributeError) as error:
                 reason = exported.gist(error)
             else:
@@ -173,7 +189,7 @@ def write_folder(
     made_with = {"course": __version__, "paddle": paddle.__version__, "mindspore": ms.__version__}
     made_with["device"] = runtime.device()
     manifest = {"format": FORMAT, "model": about.name, "head": about.head, "labels": about.labels}
-    manifest.update(_write_as_data(folder, about.saved), mindir=graph, made_with=made_with)
+    manifest.update(_write_as_data(folder, about.saved), mindir=graph, types=example.types(), made_with=made_with)
     notes = scripts.write_scripts(folder, manifest, call, about.tokenizer, about.positions, notes)
 
     files = sorted(file for file in folder.rglob("*") if file.is_file())

@@ -53,6 +53,10 @@ class Case:
             for sizes, shape in pairs
         )
 
+    def types(self) -> list[str]:
+        """NumPy's name for the type of each input."""
+        return [array.dtype.name for array in self.inputs if array is not None]
+
     def without_gaps(self) -> Case:
         """As a graph takes it, which has no argument for a None."""
         return replace(self, inputs=tuple(array for array in self.inputs if array is not None))
@@ -74,8 +78,9 @@ def tensors_by_place(value: Any, place: str = "") -> dict[str, ms.Tensor]:
 
 
 def gist(error: BaseException) -> str:
-    """An error's type and first line."""
-    return f"{type(error).__name__}: {(str(error).strip().splitlines() or [''])[0][:300]}"
+    """An error's type and its first line of substance. MindSpore's may begin with rules and a heading."""
+    lines = [line.strip() for line in str(error).splitlines() if line.strip() and not line.startswith("-")]
+    return f"{type(error).__name__}: {''.join(lines[:1])[:200]}"
 
 
 def output_checks(stage: str, model: Any, case: Case, tolerance: float) -> list[Check]:
@@ -144,13 +149,25 @@ def _make_movable(graph_file: Path) -> None:
     graph_file.write_bytes(graph.SerializeToString())
 
 
-def export_mindir(cell: ms.nn.Cell, inputs: Inputs, shapes: Shapes, folder: Path) -> ms.nn.GraphCell:
-    """Write the graph for arguments of the types of `inputs` and of `shapes`, and load it again."""
-    tensors = [
-        ms.Tensor(shape=list(shape), dtype=tensor.dtype) if None in shape else tensor
-        for tensor, shape in zip(as_tensors(inputs), shapes)
-        if shape is not None
+def _placeholders(shapes: Shapes, types: Sequence[str]) -> list[ms.Tensor]:
+    """A tensor to stand for each argument of a graph. `types` has NumPy's name for the type of each."""
+    given = [list(shape) for shape in shapes if shape is not None]
+    blanks = [ms.Tensor(np.ones([size or 1 for size in shape], kind)) for shape, kind in zip(given, types)]
+    return [
+        ms.Tensor(shape=shape, dtype=blank.dtype) if None in shape else blank for shape, blank in zip(given, blanks)
     ]
+
+
+def _graph(file: Path, placeholders: list[ms.Tensor]) -> ms.nn.GraphCell:
+    graph = ms.nn.GraphCell(ms.load(str(file)))
+    if any(-1 in tensor.shape for tensor in placeholders):
+        graph.set_inputs(*placeholders)  # or it is compiled again for each shape, and may keep sizes of the first
+    return graph
+
+
+def export_mindir(cell: ms.nn.Cell, shapes: Shapes, types: Sequence[str], folder: Path) -> ms.nn.GraphCell:
+    """Write the graph for arguments of these shapes and types, and load it again."""
+    tensors = _placeholders(shapes, types)
     model = _WithoutGaps(cell, shapes) if None in shapes else cell
     with nullcontext(folder) if is_plain(folder) else plain_folder() as plain:
         ms.export(model, *tensors, file_name=str(plain.resolve() / "model"), file_format="MINDIR")
@@ -159,7 +176,7 @@ def export_mindir(cell: ms.nn.Cell, inputs: Inputs, shapes: Shapes, folder: Path
         if plain != folder:
             for part in plain.iterdir():
                 copy_into(folder, part)
-        return ms.nn.GraphCell(ms.load(str(next(plain.glob("*.mindir")))))
+        return _graph(next(plain.glob("*.mindir")), tensors)
 
 
 def open_exported(folder: PathLike) -> SavedModel:
@@ -183,14 +200,16 @@ def load_cell(folder: PathLike, edited: bool = False) -> ms.nn.Cell:
 def load_mindir(folder: PathLike) -> ms.nn.GraphCell:
     """The exported graph. A graph is a program: load only one you trust."""
     path = Path(folder).expanduser()
-    files = read_manifest(path)["files"]
+    manifest = read_manifest(path)
+    files = manifest["files"]
     if not any(name.endswith(".mindir") for name in files):
         raise CourseError("{folder} has no MindIR. Its README says why.", folder=path)
     # Above 1 GB MindSpore keeps the weights in a folder beside the graph.
     parts = [intact(path, name) for name in files if re.fullmatch(r"model_variables/\w+", name)]
     graph = intact(path, "model_graph.mindir" if parts else "model.mindir")
     companions = [path / "model_variables"] if parts else []
-    return ms.nn.GraphCell(ms.load(str(readable(graph, *companions))))
+    placeholders = _placeholders(manifest["mindir"], manifest["types"]) if manifest["format"] >= 3 else []
+    return _graph(readable(graph, *companions), placeholders)
 
 
 def read_proof(folder: Path) -> tuple[list[Case], Arrays]:

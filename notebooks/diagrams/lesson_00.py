@@ -22,6 +22,7 @@ PARTS = {
     ("III. Migration", "green"): {
         "11": "Migrating data",
         "12": "Migrating the model",
+        "12b": "Migrating any model",
         "13": "Migrating training",
         "13b": "A whole migration",
         "14": "On Ascend",

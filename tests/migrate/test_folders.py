@@ -256,6 +256,21 @@ def test_a_setting_that_the_course_misreads_fails_the_proof(stock, monkeypatch):
     assert {check.stage for check in check_folder(stock["BertModel"][2], 1e-5) if not check.ok} == {"as data"}
 
 
+@pytest.mark.parametrize("name", ["README.md", "README.zh-CN.md"])
+def test_the_readme_s_code_runs(stock, monkeypatch, name):
+    from course_utils.paths import readable
+    from course_utils.with_mindspore import exported
+
+    folder = readable(stock["AlbertForMaskedLM"][2])
+    monkeypatch.chdir(folder)
+    monkeypatch.setitem(sys.modules, "model", exported.run_file(folder / "model.py"))
+    found = {}
+    exec("".join(re.findall("(?s)```python(.*?)```", (folder / name).read_text(encoding="utf-8"))), found)
+    arguments = [found["ms"].Tensor(found["example"][name]) for name in found["example"] if name != "labels"]
+    found["example"].close()
+    np.testing.assert_allclose(found["graph"](*arguments).asnumpy(), found["outputs"].asnumpy(), atol=1e-5)
+
+
 def test_a_folder_of_format_2_still_opens_and_verifies(frameworks, tmp_path):
     from course_utils.files import checksum
 
