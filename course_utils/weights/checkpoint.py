@@ -160,7 +160,6 @@ class SavedModel:
     task: str | None  # "bare", "classification" or "qa"; None if its class can't be known
     reading: Reading | None = None  # for "qa"
     labels: dict[str, str] = field(default_factory=dict)  # for "classification", by class number
-    is_migrated: bool = False
     refusal: str = ""  # why there is no task. The encoder can still be trained with a new head
 
     def known_task(self) -> str:

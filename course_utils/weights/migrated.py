@@ -41,7 +41,7 @@ def open_migrated(folder: Path) -> SavedModel:
         config = Config(**read_json(intact(folder, CONFIG)))
         checkpoint = Checkpoint(config, arrays, tuple(text.split("\n")[:-1]), manifest["lower_case"])
         reading = Reading(**manifest["reading"]) if manifest["reading"] else None
-        return SavedModel(checkpoint, manifest["task"], reading, manifest["labels"], is_migrated=True, refusal=refusal)
+        return SavedModel(checkpoint, manifest["task"], reading, manifest["labels"], refusal=refusal)
     except (KeyError, TypeError) as error:
         raise CourseError("{path} is damaged: {error!r}.", path=folder / MANIFEST, error=error) from None
 
