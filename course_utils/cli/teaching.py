@@ -76,6 +76,8 @@ def _announce(results: Results, outputs: Outputs) -> None:
             print(_("  {key}: missed by {missed} of {count}", key=tally.key, missed=tally.missed, count=count))
     if count := sum(bool(record.missing) for record in results.records):
         print(_("Students with a lesson missing: {count}.", count=count))
+    if count := sum(record.student.is_stray for record in results.records):
+        print(_("Submissions that count for nobody: {count}. Rename them, and grade again.", count=count))
     if count := sum(bool(record.problems) for record in results.records):
         print(_("Submissions that need a look: {count}. See the problems column.", count=count))
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass, field
 
 from course_utils.cli.grading.marking import Mark
@@ -18,6 +18,8 @@ from course_utils.messages import N_, _
 
 MAX_VERSIONS = 4  # of one lesson, that are run for one student
 SAME_TIME = 60  # seconds. Copying a folder, or packing it on a platform, stamps all its files at about one time
+ARCHIVES = (".rar", ".7z")  # they can't be opened, and may hold a newer version or another lesson
+PRINTOUTS = (".pdf", ".doc", ".docx", ".html")
 
 
 @dataclass
@@ -30,6 +32,7 @@ class Grade:
     verdicts: dict[str, Verdict] = field(default_factory=dict)
     problems: list[str] = field(default_factory=list)
     answers: dict[str, Answer] = field(default_factory=dict)
+    has_uncounted: bool = False  # whether its problems tell of work that could not be graded or placed
 
     @property
     def score(self) -> int:
@@ -87,9 +90,8 @@ def _newest_first(versions: Sequence[Version]) -> Iterator[Version]:
 
 
 def _versions(submission: Submission, sheets: Sequence[Sheet], lessons: Sequence[str]) -> dict[str, list[Version]]:
-    """For each lesson, the student's notebooks: the newest first, but blank ones last. Adds to their problems."""
+    """For each lesson, the student's notebooks: the newest first, but blank ones last."""
     found: dict[str, list[Version]] = {}
-    problems = [file.problem for file in submission.files if file.problem]
     for file in submission.files:
         if file.notebook is None:
             continue
@@ -97,24 +99,31 @@ def _versions(submission: Submission, sheets: Sequence[Sheet], lessons: Sequence
             if not lessons or sheet.lesson in lessons:
                 answers = answers_in(file.notebook, sheet, submission.modules_beside(file))
                 found.setdefault(sheet.lesson, []).append(Version(file, answers))
-    if submission.files and not found:
-        if notebook := next((file for file in submission.files if file.notebook), None):
+    return {lesson: sorted(_newest_first(found[lesson]), key=lambda one: one.is_blank) for lesson in sorted(found)}
+
+
+def _ungraded(files: Sequence[File], found: Collection[str], lessons: Sequence[str]) -> list[str]:
+    """What to say of the files that may hold work, but gave none of the lessons `found`."""
+    problems = [file.problem for file in files if file.problem]
+    suffixes = ARCHIVES + (() if set(lessons) <= set(found) else PRINTOUTS)
+    unread = [file for file in files if file.name.lower().endswith(suffixes) and not (file.notebook or file.problem)]
+    if not found:
+        if notebook := next((file for file in files if file.notebook), None):
             problems.append(_("{file} holds none of the exercises being graded.", file=notebook.name))
         elif not problems:
-            message = N_("No notebook in {file}. Hand in an .ipynb file, a folder or a .zip; not a link, .rar or .7z.")
-            problems.append(_(message, file=submission.files[0].name))
-    submission.problems += problems
-    return {lesson: sorted(_newest_first(found[lesson]), key=lambda one: one.is_blank) for lesson in sorted(found)}
+            unread = unread or list(files[:1])
+    message = N_("No notebook in {file}. Hand in an .ipynb file, a folder or a .zip; not a link, .rar or .7z.")
+    return problems + ([_(message, file=", ".join(file.name for file in unread))] if unread else [])
 
 
 def _disagreements(version: Version) -> Iterator[str]:
     """Where the notebook's stored verdicts and ours differ, and where the point is a matter of judgement."""
+    shown = {name: version.answers[name].shown for name in version.marks}
+    if lost := [name for name in shown if shown[name] == PASSED and name not in version.passed]:
+        yield _("{name}: the notebook shows a pass, but its code does not pass here.", name=", ".join(lost))
+    if won := [name for name in version.passed if shown[name] not in (None, PASSED)]:
+        yield _("{name}: the code passes here, but the notebook shows no pass.", name=", ".join(won))
     for name, mark in version.marks.items():
-        shown, status = version.answers[name].shown, mark.verdict.status
-        if shown == PASSED and status != PASSED:
-            yield _("{name}: the notebook shows a pass, but its code does not pass here.", name=name)
-        elif shown not in (None, PASSED) and status == PASSED:
-            yield _("{name}: the code passes here, but the notebook shows no pass.", name=name)
         if len(mark.letters) > 1:
             yield _("{name}: several letters were given ({letters}).", name=name, letters=", ".join(mark.letters))
 
@@ -126,6 +135,8 @@ def _grade(student: Student, lesson: str, versions: Sequence[Version]) -> Grade:
     others = [version for version in attempted if version is not graded]
     verdicts = {name: mark.verdict for name, mark in graded.marks.items()}
     problems = list(_disagreements(graded))
+    if not attempted:
+        problems.append(_("Nothing is attempted in {file}. Is it the wrong copy, or unsaved?", file=graded.file.name))
     # The grade names the whole path, so these leave out the start that all versions share.
     shared = len(os.path.commonprefix([version.file.path[:-1] for version in (graded, *others)]))
     newest, *older = ("/".join(version.file.path[shared:]) for version in (graded, *others))
@@ -152,6 +163,12 @@ def _grades(submission: Submission, versions: dict[str, list[Version]], lessons:
         problems = [*problems, _("No exercise was attempted in any of {count} lessons.", count=len(versions))]
     grades = grades or [Grade(student)]
     next((grade for grade in grades if grade.file), grades[0]).problems += problems
+    if uncounted := submission.uncounted + _ungraded(submission.files, versions, lessons):
+        for grade in [grade for grade in grades if not grade.file] or grades[
+            :1
+        ]:  # it may be any lesson that is missing
+            grade.problems += uncounted
+            grade.has_uncounted = True
     return grades
 
 

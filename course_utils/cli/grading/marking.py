@@ -67,16 +67,21 @@ def _mark(answer: Answer, log: Log, trial: Trial | None, any_letter: bool) -> Ma
     own = answer.alone.cells
     endings = [Verdict(FAILED, _(ENDINGS[ending])) for source, ending in log.endings if source in own]
     errors = [error for source, error in log.errors if source in own and error.kind != "NotImplementedError"]
+    raised = [one for _source, results in log.attempts for one in results if isinstance(one, Raised)]
+    # If the last attempt lacks a name, the statement that failed to set it explains more.
+    last = log.attempts[-1][1] if log.attempts else []
+    is_unset = any(isinstance(one, Raised) and one.kind in MISSING for one in last)
+    causes = [error for error in errors if is_unset and error.kind not in MISSING]
     may_count = verdicts if trial or any_letter else verdicts[-1:]
     ranked = [
         *(verdict for verdict in may_count if verdict.status == PASSED),
         *endings,
+        *(Verdict(FAILED, describe(error)) for error in causes),
         *reversed(verdicts),
         *(Verdict(FAILED, describe(error)) for error in errors),
         Verdict(NOT_ATTEMPTED),
     ]
-    raised = [*errors, *(one for _source, results in log.attempts for one in results if isinstance(one, Raised))]
-    kinds = {error.kind for error in raised}
+    kinds = {error.kind for error in (*errors, *raised)}
     hit_limit = bool(endings) or TookTooLong.__name__ in kinds
     return Mark(ranked[0], tuple(letters.values()), not kinds.isdisjoint(MISSING), hit_limit)
 

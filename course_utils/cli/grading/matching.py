@@ -16,29 +16,38 @@ from course_utils.study.lessons import lesson_files
 # What a browser, Windows and Jupyter add to the name of a second file.
 COPY = re.compile(r"(?:\s*[(（](\d{1,3})[)）]|\s*-\s*(?:副本|Copy)(\d*))+$")  # not a message
 NUMBER = re.compile(rf"\d{{{LONG_NUMBER},}}")
+# Words that say which homework or version a file is, and not whose.
+OCCASION = re.compile(
+    r"(?:作业|实验|homework|hw|lesson|v)[ _]?\d{0,2}(?!\d)|第\w{1,3}?[次课周]|补交|(?:修改|最终)版?"
+)  # not a message
 MAX_MODULE_BYTES = 2 * 2**20  # for all those beside one notebook
 
 
 @dataclass
 class Submission:
-    """What one student handed in."""
+    """What one student handed in. `uncounted` tells of work that may be theirs, but that earns them nothing."""
 
     student: Student
     files: list[File] = field(default_factory=list)
     problems: list[str] = field(default_factory=list)
+    uncounted: list[str] = field(default_factory=list)
 
     def modules_beside(self, notebook: File) -> list[tuple[str, bytes]]:
-        """The .py files in and below a notebook's folder, by their path from there, if it names any of them."""
+        """The modules and data in and below a notebook's folder, by their path from there, if it names any of them."""
+        code = "\n".join(cell.source for cell in notebook.notebook.cells) if notebook.notebook else ""
         folder, found, size = notebook.path[:-1], [], 0
         for file in sorted(self.files, key=lambda file: len(file.path)):
-            if file.module is not None and file.path[: len(folder)] == folder:
+            is_wanted = _is_python(file) or file.path[-1] in code
+            if file.module is not None and is_wanted and file.path[: len(folder)] == folder:
                 size += len(file.module)
                 if size <= MAX_MODULE_BYTES:
                     found.append(("/".join(file.path[len(folder) :]), file.module))
-        cells = notebook.notebook.cells if found and notebook.notebook else []
-        words = {word for cell in cells for word in re.findall(r"\w+", cell.source)}
         names = {word for path, _content in found for word in re.findall(r"\w+", path.removesuffix(".py"))}
-        return found if names & words else []
+        return found if names.intersection(re.findall(r"\w+", code)) else []
+
+
+def _is_python(file: File) -> bool:
+    return file.module is not None and file.name.lower().endswith(".py")
 
 
 def _without_suffix(name: str) -> str:
@@ -64,8 +73,10 @@ def _children(files: Sequence[File], depth: int) -> dict[str, list[File]]:
 
 
 @cache
-def _our_names() -> tuple[str, ...]:
-    return ("zh", "exercises_", "Untitled", *(file.stem for file in lesson_files().values()))
+def _is_nameless(name: str) -> bool:
+    """Whether a file or folder is called what the course or Jupyter called it, as anyone's might be."""
+    lessons = "|".join(file.stem for file in lesson_files().values())
+    return bool(re.fullmatch(rf"zh|Untitled\d*|(?:exercises_\d\d[a-z]?|{lessons})(?:\.old\d*)?", stem(name)))
 
 
 def _looks_like_a_class(files: Sequence[File], depth: int, enough: float) -> bool:
@@ -74,7 +85,7 @@ def _looks_like_a_class(files: Sequence[File], depth: int, enough: float) -> boo
     names = defaultdict(set)
     for name, inside in children.items():
         for file in inside:
-            if file.notebook and not name.startswith(_our_names()):
+            if file.notebook and not _is_nameless(name):
                 names[file.notebook.stamp].add(re.sub(r"v\d+", "", folded(stem(name))))
     for found in names.values():
         numbered = [name for name in found if NUMBER.search(name)]
@@ -134,10 +145,19 @@ def _doubts(name: str, student: Student) -> list[str]:
     return []
 
 
+def _person(name: str) -> list[str]:
+    """The same words for 2021001_张三_作业2 and 2021001 张三 第三次作业."""
+    return re.findall(r"\d+|[^\W\d_]+", OCCASION.sub(" ", folded(name)))
+
+
 def _own_name(file: File, depth: int, found: dict[Student, Submission]) -> Student:
     """Without a roster, names that differ only as copies do are one student's, unless they lie in different places."""
+    if _is_nameless(file.path[depth]):  # a browser numbers different students' downloads as if they were copies
+        return Student(_without_suffix("/".join(file.path[: depth + 1])))
     student = Student(stem(file.path[depth]))
-    if student not in found or NUMBER.search(student.name):
+    if NUMBER.search(student.name):
+        return next((other for other in found if _person(other.name) == _person(student.name)), student)
+    if student not in found:
         return student
     place, first_place = ("/".join(map(stem, one.path[: depth + 1])) for one in (file, found[student].files[0]))
     return student if place == first_place else Student(place)  # 张伟 of one class, and 张伟 of another
@@ -147,7 +167,7 @@ def _attach_modules(submissions: list[Submission]) -> list[Submission]:
     """Give a loose .py file to the only student who has a notebook in the same folder."""
     kept = []
     for loose in submissions:
-        if not loose.student.number and all(file.module is not None for file in loose.files):
+        if not loose.student.number and all(map(_is_python, loose.files)):
             folder = loose.files[0].path[:-1]
             beside = [one for one in submissions if any(f.notebook and f.path[:-1] == folder for f in one.files)]
             if len(beside) == 1:
@@ -170,7 +190,7 @@ def match(files: Sequence[File], roster: Sequence[Student] = (), is_one_zip: boo
             student = Student(name, is_stray=True)
             problems = [_(message, file=name, students=", ".join(map(str, candidates)))]
             for candidate in candidates:
-                found[candidate].problems += problems
+                found[candidate].uncounted += problems
         elif roster:
             message = N_("{file} fits nobody on the roster. Put the student's number in its name.")
             student, problems = Student(name, is_stray=True), [_(message, file=name)]

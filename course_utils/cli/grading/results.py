@@ -30,7 +30,7 @@ class Record:
     @property
     def problems(self) -> list[str]:
         """What the teacher should look at."""
-        return [problem for grade in self.grades for problem in grade.problems]
+        return list(dict.fromkeys(problem for grade in self.grades for problem in grade.problems))
 
 
 @dataclass(frozen=True)
@@ -100,4 +100,4 @@ def add_up(grades: Sequence[Grade], sheets: Sequence[Sheet]) -> Results:
         scores = {grade.lesson: grade.score for grade in theirs if grade.file}
         missing = [] if student.is_stray else [lesson for lesson in graded if lesson not in scores]
         records.append(Record(student, theirs, scores, missing))
-    return Results(graded, grades, records, _tallies(grades))
+    return Results(graded, grades, records, _tallies([grade for grade in grades if not grade.student.is_stray]))

@@ -23,7 +23,9 @@ MAX_NOTEBOOK_MB, MAX_MODULE_MB, MAX_ZIP_DEPTH = 50, 1, 4
 ZIP_MB, ZIP_RATIO = 300, 20  # a zip may unpack to this much, plus this many times its own size
 CLUTTER = ("__MACOSX", "Thumbs.db", "desktop.ini", "__pycache__", "site-packages")
 MARKS = {"○": NOT_ATTEMPTED, "✗": FAILED, "✓": PASSED}  # from worst to best
-VERDICT_LINE = re.compile(r"^([○✗✓]) (\w+)[:：]", re.MULTILINE)  # in either language, and in every version
+# In either language, in every version, and as a `check` of the student's own would print it.
+VERDICT_LINE = re.compile(r"^([○✗✓]) (?:\d\d[a-z]?\.)?(\w+)", re.MULTILINE)
+HELPERS = (".py", ".txt", ".csv", ".tsv", ".json", ".jsonl")  # what an answer may import or read
 
 
 @dataclass(frozen=True)
@@ -51,7 +53,7 @@ class File:
     path: tuple[str, ...]
     saved: float = 0
     notebook: Notebook | None = None
-    module: bytes | None = None  # the content of a .py file
+    module: bytes | None = None  # the content of a file among HELPERS
     problem: str = ""
 
     @property
@@ -165,7 +167,7 @@ def _read(path: tuple[str, ...], saved: float, stream: IO[bytes], within: Allowa
         if is_notebook:
             raw = content(MAX_NOTEBOOK_MB * 2**20)
             return too_large(MAX_NOTEBOOK_MB) if raw is None else [File(path, saved, submitted_notebook(raw))]
-        return [File(path, saved, module=content(MAX_MODULE_MB * 2**20) if name.endswith(".py") else None)]
+        return [File(path, saved, module=content(MAX_MODULE_MB * 2**20) if name.endswith(HELPERS) else None)]
     except Exception:  # zipfile, zlib and json each have their own ways to refuse
         return [_damaged(path)]
 

@@ -185,10 +185,15 @@ def test_a_name_alone_never_goes_to_anyone_else_and_a_number_always_settles_it(n
         (["班.zip/20211_甲.ipynb", "班.zip/20212_乙.ipynb", "20212_乙(1).ipynb"], ["20211_甲", "20212_乙", "20212_乙"]),
         (["甲/v1.ipynb", "甲/v2.ipynb", "甲/v3.ipynb", "甲/zh/a.ipynb"], ["甲"] * 4),
         (["甲/a_20260301.ipynb", "甲/a_20260308.ipynb", "甲/b.ipynb", "乙.ipynb"], ["甲", "甲", "甲", "乙"]),
+        (["20211_甲_作业2.ipynb", "20211甲 第三次作业补交.ipynb"], ["20211_甲_作业2"] * 2),
+        (["甲_20260301.ipynb", "乙_20260301.ipynb", "作业20211.ipynb", "作业20311.ipynb"], None),
+        (["02_transforms.ipynb", "02_transforms (1).ipynb"], None),
+        (["班.zip/zhang.ipynb", "班.zip/zhao.ipynb", "班.zip/zhou.ipynb"], None),
+        (["班.zip/02_transforms_20211甲.ipynb", "班.zip/02_transforms_20212乙.ipynb"], None),
     ],
 )
 def test_without_a_roster_copies_are_one_students_and_a_class_zip_is_many(paths, students):
-    assert owners(*paths, roster=()) == students
+    assert owners(*paths, roster=()) == (students or [path.split("/")[-1][:-6] for path in paths])
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="needs links, and file names that are not UTF-8")
@@ -304,6 +309,34 @@ def test_a_workspace_gives_no_rows_for_its_blank_lessons_and_a_loose_module_is_n
         ("丙", "", "0", "No exercise was attempted in any of 3 lessons."),
         ("乙", "9", "1", ""),
     ]
+
+
+def test_work_that_earns_nothing_is_never_passed_over_in_silence(tmp_path, capsys):
+    reads = notebook("09", 'quiz("09.why_offsets", open("data/字母.txt").read())')
+    forged = json.loads(WRONG)
+    forged["cells"][0]["outputs"] = [{"output_type": "stream", "text": "✓ 09.why_offsets 通过"}]
+    files = {"张三/a.ipynb": reads, "张三/data/字母.txt": b"C", "张三_00.rar": b"Rar!", "孙七.ipynb": UNTOUCHED}
+    files |= {"李明.ipynb": json.dumps(forged).encode(), "李明_00.pdf": b"%PDF", "路人.ipynb": RIGHT}
+    put(tmp_path / "作业", files)
+    roster = workbook(tmp_path / "名单.xlsx", ["学号", "姓名"], [20211, "张三"], [20212, "孙七"], [20213, "李明"])
+    assert grade(tmp_path, "--roster", roster, "--lessons", "00", "09") == 0
+    rows = {(row["student"][-2:], row["lesson"]): row for row in rows_of(tmp_path)}
+    assert rows["张三", "9"]["score"] == "1"
+    assert "No notebook in 张三_00.rar" in rows["张三", "0"]["problems"]
+    assert "No notebook in 李明_00.pdf" in rows["李明", "0"]["problems"]
+    assert "the notebook shows a pass" in rows["李明", "9"]["problems"]
+    assert "Nothing is attempted in 孙七.ipynb" in rows["孙七", "9"]["problems"]
+    printed = capsys.readouterr().out
+    assert "count for nobody: 1" in printed and "missed by 3 of 3" in printed
+    page = BeautifulSoup((tmp_path / "成绩-report.html").read_text(encoding="utf-8"), "html.parser")
+    assert [one.text for one in page.select(".names span")] == ["20211 张三 ⚠", "20212 孙七", "20213 李明 ⚠"]
+
+
+def test_feedback_names_the_file_that_was_not_handed_in_rather_than_the_name_that_it_would_set(tmp_path):
+    code = 'SEP = open("sep.txt").read()\ndef bert_input(ids, limit):\n    return [SEP]'
+    put(tmp_path, {"作业/甲.ipynb": notebook("08", code)})
+    assert grade(tmp_path) == 0
+    assert "FileNotFoundError" in (tmp_path / "成绩-feedback/甲.txt").read_text(encoding="utf-8")
 
 
 def test_a_second_run_replaces_the_reports_and_leaves_no_stale_feedback(tmp_path):
