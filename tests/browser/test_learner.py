@@ -163,6 +163,9 @@ def test_from_the_home_page_through_hints_and_notes_to_a_check_in_and_a_fresh_st
     expect(cells.first).to_contain_text("00 ·")
     expect(page.locator(".jp-Dialog")).to_have_count(0)
 
+    page.set_viewport_size({"width": 400, "height": 800})
+    expect(page.locator("#filebrowser")).to_be_hidden()
+
 
 @pytest.mark.parametrize("lab", [("en", "Light", 1280, 900)], ids=["laptop"], indirect=True)
 def test_hints_stay_folded_in_an_untrusted_notebook_and_a_terminal_knows_the_command(lab, page, tmp_path):

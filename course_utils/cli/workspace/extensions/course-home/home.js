@@ -136,7 +136,10 @@
       app.restored.then(() => {
         app.shell.add(home, "main", { activate: false, mode: "tab-before" });
         if (!asksForFile) show();
-        if (innerWidth < 760) app.shell.collapseLeft(); // the list of files would fill a phone's screen
+        // The list of files would fill a phone's screen, or a window that is made narrow.
+        const narrow = matchMedia("(max-width: 759px)");
+        narrow.onchange = () => narrow.matches && app.shell.collapseLeft();
+        narrow.onchange();
       });
     }
 
