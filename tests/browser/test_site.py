@@ -33,6 +33,7 @@ def test_every_page_leads_on_within_its_edition_links_to_the_other_and_needs_no_
     for file in site.rglob("*.html"):
         html = file.read_text(encoding="utf-8")
         assert not re.search(r'<(script|link|img) [^>]*(src|href)="(https?:)?//', html), file
+        assert not re.search(r">(English|中文)</span></a></p>", html), file  # the switch is the one such link
         page = BeautifulSoup(re.sub(r"(?s)<section .*</section>", "", html), "html.parser")  # its frame is enough
         assert page.html["lang"] == ("zh-CN" if is_chinese(file) else "en")
         own = [link["href"] for link in page.select(".sidebar-tree a, .related-pages a, a.sidebar-brand")]
@@ -46,8 +47,6 @@ def test_a_chinese_lesson_has_chinese_buttons_its_twin_its_formulas_and_a_whole_
     page.goto((site / "notebooks" / f"{LESSON}.html").as_uri())
     page.get_by_role("link", name="中文", exact=True).click()
     page.wait_for_url(f"**/notebooks/zh/{LESSON}.html")
-    assert page.goto((site / "docs" / "zh" / "teaching.html").as_uri()) and page.get_by_text("English").count() == 1
-    page.go_back()
     for selector in (".next-page .context", ".prev-page .context", ".toc-title", ".back-to-top", "summary", ".caption"):
         assert not page.locator(selector).first.text_content().isascii(), selector
     assert page.locator(".next-page").get_attribute("href") == f"{lessons.lesson_file('08').stem}.html"
