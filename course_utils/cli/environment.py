@@ -56,7 +56,8 @@ def start(args: argparse.Namespace) -> int:
         print(_("Opening the course all the same. Run `course setup` later to get the rest."))
     print(_("Your workspace is {folder}. Lessons run at the {scale} scale.", folder=workspace, scale=data.scale()))
     if changes.updated:
-        print(_("Updated, as you had not worked in them: {files}", files=" ".join(f.name for f in changes.updated)))
+        files = " ".join(file.relative_to(workspace).as_posix() for file in changes.updated)
+        print(_("Updated, as you had not worked in them: {files}", files=files))
     for file in changes.beside:
         print(_("Your own copy is kept, and the new version is beside it: {file}", file=file.name))
     return open_lab(workspace, language(), args.extra)
