@@ -89,7 +89,8 @@ def paddle_gradient(weight: Weight) -> np.ndarray:
         return weight.laid_out(gradient.numpy())
     dense = np.zeros(weight.source.shape, np.float32)
     if gradient is not None:  # `Embedding(sparse=True)` gives one row for each id that it looked up
-        np.add.at(dense, gradient.rows(), gradient.numpy())
+        rows = gradient.get_selected_rows()  # on Windows, `numpy()` fails on it once PaddleNLP is loaded
+        np.add.at(dense, rows.rows(), np.array(rows.get_tensor()))
     return weight.laid_out(dense)
 
 

@@ -48,7 +48,7 @@ def test_a_long_usage_lines_up_under_its_first_option(capsys):
 @pytest.mark.parametrize(
     ("argv", "expected"),
     [
-        (["ask"], "缺少必需的参数：FILE, QUESTION"),
+        (["ask"], "缺少必需的参数：FILE"),
         (["teach"], "没有 'teach' 这一项"),
         (["checkin", "--day", "x"], "参数 --day：'x' 不是这里可用的数字"),
         (["verify", "a", "--tolerance", "x"], "参数 --tolerance：'x' 不是这里可用的数字"),

@@ -150,4 +150,5 @@ def test_a_fresh_process_loads_no_framework_and_passes_a_mistake_on(folder, tmp_
     done = subprocess.run([sys.executable, "-X", "utf8", "-c", script], capture_output=True, encoding="utf-8")
     assert done.returncode == 0, done.stderr
     assert json.loads(done.stdout)["answer"] == load_reader(folder, "paddle").ask(TEXT, QUESTION).text
-    assert "holds no weights" in done.stderr and len(done.stderr.splitlines()) == 1
+    lines = [line for line in done.stderr.splitlines() if "DXGI" not in line]  # wine has no graphics card to list
+    assert len(lines) == 1 and "holds no weights" in lines[0]

@@ -8,6 +8,7 @@ import socket
 import subprocess
 import sys
 import tempfile
+import time
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -25,8 +26,7 @@ from course_utils.study.jobs import kill_trees
 CRASHED = "crashed"
 STARTUP_SECONDS = 300
 MAX_ATTEMPTS = 12  # at one exercise in one notebook; the last ones count
-PYTHON_SECONDS = 1  # where each job starts a Python of its own, that time is not the student's
-FRAMEWORK_BYTES, FRAMEWORK_SECONDS = 2**30, 5  # allowances where each job has to load the frameworks itself
+FRAMEWORK_BYTES = 2**30  # an allowance where each job has to load the frameworks itself
 
 
 @dataclass(frozen=True)
@@ -76,6 +76,13 @@ def _kill(process: subprocess.Popen[bytes]) -> None:
         process.wait()
 
 
+def _await_start(process: subprocess.Popen[bytes], result: IO[bytes]) -> None:
+    """Wait for a new worker's first byte. However long its libraries take to load, that is not the student's time."""
+    deadline = time.monotonic() + STARTUP_SECONDS
+    while not os.fstat(result.fileno()).st_size and process.poll() is None and time.monotonic() < deadline:
+        time.sleep(0.02)
+
+
 class Supervisor:
     """Runs one job at a time, each in a new process. This way works on every system."""
 
@@ -103,10 +110,11 @@ class Supervisor:
             process = self._start("once", folder, stdin=job, stdout=result, stderr=subprocess.DEVNULL)
             try:
                 root = psutil.Process(process.pid)
+                _await_start(process, result)
                 return worker.supervise(
                     lambda: process.poll() is None,
                     lambda: [root, *root.children(recursive=True)],
-                    seconds + PYTHON_SECONDS + loads * FRAMEWORK_SECONDS,
+                    seconds,
                     lambda: self.setup.memory,
                     loads * FRAMEWORK_BYTES,
                 )

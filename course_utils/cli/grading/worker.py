@@ -44,7 +44,7 @@ def supervise(
     is_running: Callable[[], bool], family: Callable[[], list[Any]], seconds: float, room: Callable[[], int], base: int
 ) -> str:
     """Wait until a job ends or passes a limit, and say which. Each process may have `base` bytes for nothing."""
-    deadline = time.monotonic() + WALL_FACTOR * seconds
+    deadline, used_before = time.monotonic() + WALL_FACTOR * seconds, None
     while is_running():
         with suppress(psutil.Error):
             processes = family()
@@ -52,7 +52,9 @@ def supervise(
                 return PROCESSES
             if sum(max(process.memory_info().rss - base, 0) for process in processes) > room():
                 return MEMORY
-            if sum(sum(process.cpu_times()[:4]) for process in processes) > CPU_FACTOR * seconds:
+            used = sum(sum(process.cpu_times()[:4]) for process in processes)
+            used_before = used if used_before is None else used_before
+            if used - used_before > CPU_FACTOR * seconds:
                 return TIME
         if time.monotonic() > deadline:
             return TIME
@@ -153,5 +155,8 @@ if __name__ == "__main__":
         os.dup2(2, 1)  # what the student prints is not a result
         only_job = json.load(sys.stdin.buffer)
         load_frameworks(only_job["frameworks"])
+        notebook_shell()
+        results.write(b" ")  # the student's time begins
+        results.flush()
         answer(only_job, results)
         os._exit(0)  # without waiting for a thread that the student left running
