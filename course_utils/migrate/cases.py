@@ -79,14 +79,19 @@ def _is_usable(case: Case) -> bool:
     return bool(case.outputs) and all(array.size and not np.isnan(array).any() for array in case.outputs)
 
 
-def given_cases(layer: Any, examples: Any) -> list[Case]:
-    """The user's examples, once Paddle is known to run each."""
+def listed_examples(examples: Any) -> Sequence[Any]:
+    """The user's examples as a list, even if there is only one."""
     is_one = isinstance(examples, tuple) and any(isinstance(x, (np.ndarray, paddle.Tensor)) for x in examples)
     examples = [examples] if is_one or isinstance(examples, Mapping) else examples
     if not isinstance(examples, (list, tuple)) or not examples:
         raise CourseError("The examples must be a list of one or more tuples of arrays, as in `[(x,)]` or `[(x, y)]`.")
+    return examples
+
+
+def given_cases(layer: Any, examples: Any) -> list[Case]:
+    """The user's examples, once Paddle is known to run each."""
     cases = []
-    for number, example in enumerate(examples, 1):
+    for number, example in enumerate(listed_examples(examples), 1):
         inputs = as_inputs(layer, example, number)
         try:
             cases.append(run(layer, inputs))
@@ -97,6 +102,15 @@ def given_cases(layer: Any, examples: Any) -> list[Case]:
             message = N_("For example {number}, Paddle returns NaN or no tensor, so there is nothing to compare.")
             raise CourseError(message, number=number)
     return cases
+
+
+def require_repeatable(layer: Any, case: Case) -> None:
+    """Stop if Paddle's outputs are others each time, since then no port can be held to them."""
+    if not all(map(np.array_equal, run(layer, case.inputs).outputs, case.outputs)):
+        raise CourseError(
+            "Even in eval mode, Paddle's model gives another result each time, so no port can be compared with it. "
+            "Draw random numbers only `if self.training`, or pass them in as an argument."
+        )
 
 
 def _resized(inputs: Inputs, axes: Axes, size: int) -> Inputs:

@@ -13,7 +13,9 @@ import paddle
 
 from course_utils.errors import CourseError
 from course_utils.messages import _, paragraph
+from course_utils.migrate import rounding
 from course_utils.migrate.guide import Guide
+from course_utils.migrate.kinds import kind_of
 from course_utils.migrate.layers import CRASHES, Setup, first_line
 from course_utils.migrate.modes import restoring
 from course_utils.migrate.pairing import Pair, Weight, copy_weight
@@ -94,16 +96,32 @@ def paddle_gradient(weight: Weight) -> np.ndarray:
     return weight.laid_out(dense)
 
 
+def _learns_half(norm: Any) -> bool:
+    return sum(weight is not None and not weight.stop_gradient for weight in (norm.weight, norm.bias)) == 1
+
+
 @contextmanager
-def _layer_norms_unfrozen(model: Any) -> Iterator[None]:
-    """On a CPU, Paddle's LayerNorm leaves a frozen weight out of its input's gradient. That is no fault of the port."""
-    norms = [layer for layer in model.sublayers(include_self=True) if isinstance(layer, paddle.nn.LayerNorm)]
-    frozen = [weight for norm in norms for weight in norm.parameters() if weight.stop_gradient]
+def _norms_unfrozen(model: Any) -> Iterator[None]:
+    """Get round two bugs of Paddle's on a CPU, which are no fault of the port.
+
+    LayerNorm leaves a frozen weight out of its input's gradient. BatchNorm gives its weight a gradient only if its
+    bias gets one too, and the other way round.
+    """
+    layers = model.sublayers(include_self=True)
+    halves = [layer for layer in layers if kind_of(layer) == "BatchNorm" and _learns_half(layer)]
+    norms = [*halves, *(layer for layer in layers if isinstance(layer, paddle.nn.LayerNorm))]
+    weights = [(norm, name, getattr(norm, name)) for norm in norms for name in ("weight", "bias")]
+    frozen = [weight for _norm, _name, weight in weights if weight is not None and weight.stop_gradient]
+    lacking = [(norm, name) for norm, name, weight in weights if weight is None and norm in halves]
+    for norm, name in lacking:
+        vars(norm)[name] = paddle.to_tensor(np.full(norm._mean.shape, name == "weight", "float32"), stop_gradient=False)
     for weight in frozen:
         weight.stop_gradient = False
     try:
         yield
     finally:
+        for norm, name in lacking:
+            vars(norm)[name] = None
         for weight in frozen:
             weight.clear_gradient(False)
             weight.stop_gradient = True
@@ -112,7 +130,7 @@ def _layer_norms_unfrozen(model: Any) -> Iterator[None]:
 def backward(setup: Setup, training: Training) -> Any:
     """Paddle's loss. Its gradients are left on the weights."""
     setup.model.clear_gradients(set_to_zero=False)
-    with _layer_norms_unfrozen(setup.model):
+    with _norms_unfrozen(setup.model):
         loss = paddle_loss(setup, training)
         loss.backward()
     return loss
@@ -139,6 +157,21 @@ def _check_gradients(weights: list[Weight], cell_gradients: dict[int, Any], tole
             cause = _("Paddle never trains the row of padding_idx, and MindSpore does: multiply the output by a mask.")
         checks.append(Check("gradient", weight.name, ok, difference, limit, cause))
     return checks
+
+
+def _allow_for_zeros(checks: list[Check], weights: list[Weight], setup: Setup, training: Training) -> list[Check]:
+    """Pass a gradient that is nothing but rounding in Paddle too, as that of a bias before BatchNorm is."""
+    failed = [(check, weight) for check, weight in zip(checks, weights) if not check.ok]
+
+    def gradients() -> list[np.ndarray]:
+        with paddle.enable_grad():
+            backward(setup, training)
+        return [paddle_gradient(weight) for _check, weight in failed]
+
+    sizes = [largest(paddle_gradient(weight)) for _check, weight in failed]
+    allowed = rounding.allow_for([check for check, _weight in failed], setup.model, gradients)
+    zeros = {check.name: check for check, size in zip(allowed, sizes) if check.ok and size <= (check.limit or 0)}
+    return [zeros.get(check.name, check) for check in checks]
 
 
 def _check_freezing(pairs: list[Pair]) -> Iterator[Check]:
@@ -176,7 +209,7 @@ def _compare_once(setup: Setup, in_step: list[Pair], training: Training) -> list
     return [
         *_check_freezing(setup.pairs),
         _check_loss(loss, our_loss, tolerance),
-        *_check_gradients(weights, by_target, tolerance),
+        *_allow_for_zeros(_check_gradients(weights, by_target, tolerance), weights[::-1], setup, training),
     ]
 
 

@@ -15,9 +15,10 @@ from course_utils.errors import CourseError
 from course_utils.files import PathLike, check_writable, replacing, write_json
 from course_utils.messages import _
 from course_utils.migrate import writing
-from course_utils.migrate.cases import given_cases
+from course_utils.migrate.cases import given_cases, require_repeatable
 from course_utils.migrate.comparing import fast_convolutions
 from course_utils.migrate.generating import generate
+from course_utils.migrate.nesting import flattened
 from course_utils.migrate.pairing import copy_weights
 from course_utils.migrate.proving import Note, Proof, prove, require
 from course_utils.migrate.user_code import hand_written_source
@@ -65,6 +66,7 @@ def port(
         raise CourseError("The model must be a paddle.nn.Layer, and this is a {kind}.", kind=type(layer).__name__)
     if pairing and not by_hand:
         raise CourseError("{names} can be given only with `by_hand`.", names=", ".join(pairing))
+    layer, examples = flattened(layer, examples)
     about = writing.describe(layer, tokenizer)
     return port_described(layer, examples, out, about, by_hand, tolerance, progress, **pairing)
 
@@ -128,6 +130,8 @@ def port_described(
             proof = prove(layer, cell, given, tolerance, **pairing)
         else:
             cell, proof = _generated(layer, given, folder, tolerance, progress)
+        if not all(check.ok for check in proof.checks):
+            require_repeatable(layer, given[0])
         require(proof.checks)
 
         progress(_("Writing the checkpoint and MindIR"))

@@ -22,10 +22,11 @@ def split(path: str) -> tuple[str, str]:
     return parent, name
 
 
-def _children(module: Any) -> dict[str, Any]:
+def children_of(module: Any) -> dict[str, Any]:
+    """By name. `add_sublayer` takes a name with dots, and MindSpore does not: they become underscores."""
     # The public methods give a shared layer only under its first name, which may differ between the two models.
     children = module._cells if isinstance(module, ms.nn.Cell) else module._sub_layers
-    return {name: child for name, child in children.items() if child is not None}
+    return {name.replace(".", "_"): child for name, child in children.items() if child is not None}
 
 
 def _own_tensors(module: Any) -> dict[str, Any]:
@@ -40,7 +41,7 @@ def _own_tensors(module: Any) -> dict[str, Any]:
 def _walk(module: Any, path: str, ancestors: tuple[int, ...]) -> Iterator[tuple[str, Any]]:
     yield path, module
     ancestors = (*ancestors, id(module))
-    for name, child in _children(module).items():
+    for name, child in children_of(module).items():
         if id(child) not in ancestors:  # a layer may keep a reference to the model around it
             yield from _walk(child, join(path, name), ancestors)
 
@@ -81,7 +82,7 @@ class Tree:
         paths: dict[str, list[str]] = {}
         seen = set()
         for path, module in self.modules.items():
-            if id(module) not in seen and (kind_of(module) or not _children(module)):
+            if id(module) not in seen and (kind_of(module) or not children_of(module)):
                 paths.setdefault(kind_of(module) or type(module).__name__.lower(), []).append(path)
             seen.add(id(module))
         return paths

@@ -75,7 +75,7 @@ def _blocks(layer: Any, path: str = "") -> Iterator[tuple[str, Any]]:
         is_item = isinstance(layer, CONTAINERS) and not isinstance(child, CONTAINERS)
         if not is_item and any(isinstance(part, CONTAINERS) for part in child.sublayers(include_self=True)):
             yield from _blocks(child, f"{path}{name}.")
-        elif child.parameters():
+        elif child.parameters() and not getattr(child, "_act", None):  # BatchNorm's `act` is not in its cell
             yield path + name, child
 
 

@@ -167,6 +167,14 @@ def test_frozen_layernorm(kit):
     assert np.allclose(kit.ms.grad(cell)(kit.ms.Tensor(X)).asnumpy(), right, atol=1e-5)
 
 
+def test_half_frozen_batchnorm(kit):
+    layer, cell = kit.pnn.BatchNorm1D(6), kit.nn.BatchNorm1d(6).set_train()
+    layer.bias.stop_gradient, cell.beta.requires_grad = True, False
+    (layer(kit.paddle.to_tensor(X, stop_gradient=False)) ** 2).sum().backward()
+    assert layer.weight.grad is None
+    assert kit.ms.grad(lambda x: (cell(x) ** 2).sum(), None, cell.gamma)(kit.ms.Tensor(X)).asnumpy().all()
+
+
 def test_label_type(kit):
     labels, loss = np.int64([0, 1, 2, 3]), kit.nn.CrossEntropyLoss()
     expected = float(kit.pnn.CrossEntropyLoss()(kit.paddle.to_tensor(X), kit.paddle.to_tensor(labels)))

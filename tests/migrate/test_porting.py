@@ -263,3 +263,48 @@ def test_lengths_follow_the_axis_that_they_measure(kit):
     made = cases.untraced_cases(layer, example).cases
     assert {case.inputs[0].shape[1] for case in made} == {10, 15, 18}
     assert all(case.inputs[2].max() == case.inputs[0].shape[1] for case in made)
+
+
+def test_arrays_in_a_list_or_a_dictionary_become_arguments_of_their_own(frameworks, tmp_path):
+    import mindspore as ms
+    import paddle
+
+    from course_utils import migrate
+    from course_utils.with_mindspore import exported
+
+    class Net(paddle.nn.Layer):
+        def __init__(self):
+            super().__init__()
+            self.linear = paddle.nn.Linear(4, 3)
+
+        def forward(self, slots, data):
+            return self.linear(slots[0] - 2 * slots[1]) * data["scale"] + data["im-shift"][:, :3]
+
+    net, (a, b, c, d) = Net(), np.random.default_rng(0).normal(size=(4, 5, 4)).astype("float32")
+    migrate.port(net, [([a[:2], b[:2]], {"scale": c[:2, :1], "im-shift": d[:2]})], tmp_path / "out")
+    arrays = {"slots_0": a, "slots_1": b, "data_scale": c[:, :1], "data_im_shift": d}
+    actual = exported.load_cell(tmp_path / "out")(**{name: ms.Tensor(array) for name, array in arrays.items()})
+    a, b, c, d = map(paddle.to_tensor, arrays.values())
+    np.testing.assert_allclose(actual.asnumpy(), net([a, b], {"scale": c, "im-shift": d}).numpy(), atol=1e-5)
+
+
+def test_a_batch_norm_with_an_activation_gets_a_folder_from_inside_a_sequence(frameworks, tmp_path):
+    from paddle import nn
+
+    from course_utils import migrate
+
+    net = nn.Sequential(nn.Linear(4, 4), nn.BatchNorm(4, act="relu"), nn.Linear(4, 2))
+    assert migrate.port(net, [(np.random.default_rng(0).normal(size=(5, 4)),)], tmp_path / "out").passed
+
+
+def test_noise_in_eval_mode_is_named_as_the_cause(frameworks, tmp_path):
+    import paddle
+
+    from course_utils import migrate
+
+    class Noisy(paddle.nn.Layer):
+        def forward(self, x):
+            return x + paddle.standard_normal(x.shape)
+
+    with pytest.raises(CourseError, match="another result each time"):
+        migrate.port(Noisy(), [(np.ones((2, 4)),)], tmp_path / "out")

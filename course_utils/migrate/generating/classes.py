@@ -38,7 +38,8 @@ class Class:
 def _is_chain(layer: Any) -> bool:
     """Whether `nn.SequentialCell` does all that the layer does."""
     hooked = any(map(tree.has_hooks, [layer, *tree.children(layer).values()]))
-    return tree.keeps_forward(layer, paddle.nn.Sequential) and not hooked
+    activates = any(isinstance(child, paddle.nn.BatchNorm) and child._act for child in tree.children(layer).values())
+    return tree.keeps_forward(layer, paddle.nn.Sequential) and not hooked and not activates
 
 
 def _parameter(tensor: Any) -> Any:
@@ -58,7 +59,7 @@ def _init(attributes: dict[str, dict[int, Any]], arguments: Arguments) -> tuple[
         if all(isinstance(node, ast.Constant) for node in nodes):
             value = arguments.setting(nodes, name)
         else:
-            is_one_of_many = name in layers[0]._sub_layers and not is_assigned(layers[0], name)
+            is_one_of_many = name in tree.children(layers[0]) and not is_assigned(layers[0], name)
             value = arguments.unify(nodes, Spot(name, name, listed=is_one_of_many))
         if name == BASE:
             base = value.cell = text(value.func)

@@ -80,6 +80,11 @@ def tanh(x: Tensor) -> Tensor:
     return 2 * ops.sigmoid(2 * x) - 1
 
 
+def strided(x: Tensor, axis: int, start: int, step: int, stop: int | None = None) -> Tensor:
+    """`start:stop:step` along an axis. On a CPU, MindSpore has no gradient for a step on an inner axis."""
+    return ops.gather(x, ops.arange(x.shape[axis])[start:stop:step], axis)
+
+
 def take_along_axis(x: Tensor, index: Tensor, axis: int) -> Tensor:
     """As Paddle's, which broadcasts the index over the other axes."""
     shape = x.shape[:axis] + (index.shape[axis],) + x.shape[axis + 1 :]

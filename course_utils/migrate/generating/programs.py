@@ -14,10 +14,12 @@ from pathlib import Path
 from types import CodeType, FrameType
 from typing import Any
 
+import numpy as np
 import paddle
 
 OURS = str(Path(__file__).parent)
 PADDLE = str(Path(paddle.__file__).parent / "_")[:-1]  # with the separator, or it would match paddlenlp
+NUMPY = str(Path(np.__file__).parent / "_")[:-1]
 PLUMBING = (OURS, str(Path(PADDLE, "nn", "layer", "layers.py")))
 
 
@@ -65,7 +67,7 @@ def frames(until: FrameType | None = None) -> Iterator[FrameType]:
 def here(outside_paddle: bool = False) -> Place:
     """The line of the model that is running."""
     places = [Place(frame.f_code.co_filename, frame.f_lineno) for frame in frames()]
-    theirs = [place for place in places if outside_paddle and not place.file.startswith(PADDLE)]
+    theirs = [place for place in places if outside_paddle and not place.file.startswith((PADDLE, NUMPY))]
     return (theirs or places or [Place("?", 0)])[0]
 
 

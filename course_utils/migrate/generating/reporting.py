@@ -14,6 +14,7 @@ from course_utils.messages import N_, _
 from course_utils.migrate.generating import tree
 from course_utils.migrate.generating.recording import Recorder, home_of
 from course_utils.migrate.generating.statements import live_steps
+from course_utils.migrate.trees import Tree, join
 
 Remark = tuple[str, dict[str, Any]]  # a message of the catalogue, and its fields
 GUARD = N_("{place} depends on a size: `{code}`. The port does what the examples did, and refuses other sizes there.")
@@ -24,7 +25,7 @@ def check_steps(recorder: Recorder) -> None:
     for program in (program for programs in recorder.programs.values() for program in programs):
         for step in live_steps(program) if program.result else program.steps:
             if step.problem:
-                recorder.refuse(step.problem, step.place)
+                recorder.refuse(step.problem, step.place if step.place.line else home_of(recorder.model))
     for name, weight in recorder.model.named_parameters():
         if weight.dtype != paddle.float32:
             reason = _('The weight {name} is not float32. Call `layer.to(dtype="float32")` first.', name=name)
@@ -59,10 +60,18 @@ def _weights(layer: Any) -> dict[str, Any]:
     return {name: weight for name, weight in named if name not in ("_mean", "_variance", *fixed)}
 
 
+def _lacking(layer: Any) -> list[str]:
+    """The gamma or beta that a norm's cell would train, where Paddle's was made without it."""
+    names = getattr(tree.layer_rule(layer)[1], "weights", {})
+    lacking = [ours for name, ours in names.items() if ours in ("gamma", "beta") and name not in _weights(layer)]
+    return lacking if len(lacking) == 1 or isinstance(layer, paddle.nn.LayerNorm) else []  # or else `affine=False`
+
+
 def frozen_paths(model: Any) -> list[str]:
     """The paths of the weights that Paddle does not train, or of their layers."""
     found = []
-    for path, layer in model.named_sublayers(include_self=True):
+    for path, layer in Tree.of(model).modules.items():
+        found += [join(path, name) for name in _lacking(layer)]
         frozen = {name: weight.stop_gradient for name, weight in _weights(layer).items()}
         if frozen and all(frozen.values()):
             found.append(path)

@@ -12,6 +12,7 @@ from typing import Any
 
 import paddle
 import paddle.incubate.nn.functional
+from paddle.nn.utils.weight_norm_hook import WeightNorm
 
 from course_utils.errors import CourseError
 from course_utils.migrate.generating.sizes import Number, fixed
@@ -96,6 +97,9 @@ def rows(names: str, *examples: str, **weights: str) -> Callable[[Callable[..., 
 
 def layer_rule(layer: Any) -> tuple[Any, Rule | None]:
     """The nearest class of this layer that has a rule, and that rule."""
+    is_normed = any(isinstance(hook, WeightNorm) for hook in layer._forward_pre_hooks.values())
+    if is_normed and isinstance(layer, (paddle.nn.Linear, paddle.nn.Conv1D)):
+        return None, None  # its weight is computed in each call, so it is traced like the user's own layers
     return next(((cls, RULES[cls]) for cls in type(layer).__mro__ if cls in RULES), (None, None))
 
 

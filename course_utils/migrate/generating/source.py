@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ast
+import dis
 import inspect
 import re
 import textwrap
@@ -16,8 +17,8 @@ from mindspore import nn
 from course_utils.migrate.generating import helpers, reporting, tree
 from course_utils.migrate.generating.classes import Class, Classes
 from course_utils.migrate.generating.printing import INDENT, bracketed, lines, parse, rewritten, text
-from course_utils.migrate.generating.programs import Program
-from course_utils.migrate.generating.recording import Recorder
+from course_utils.migrate.generating.programs import Place, Program
+from course_utils.migrate.generating.recording import Recorder, home_of
 from course_utils.migrate.generating.sizes import Number, Symbol
 from course_utils.migrate.generating.statements import variable
 from course_utils.with_mindspore import fast_ops
@@ -146,6 +147,23 @@ def _signature(programs: list[Program], is_root: bool) -> tuple[list[str], list[
     return parameters, checks  # type: ignore[return-value]
 
 
+def _rank_checks(programs: list[Program]) -> Iterator[Any]:
+    """Where `forward` asks how many axes an argument has, the lines that refuse a number that was not traced."""
+    code = getattr(inspect.unwrap(type(programs[0].layer).forward), "__code__", None)
+    numbers = sorted({number for _offset, number in dis.findlinestarts(code) if number}) if code else []
+    places = [Place(home_of(programs[0].layer).file, number) for number in numbers]
+    source = " ".join(place.text for place in places if not place.only_checks)
+    for name in dict.fromkeys(name for program in programs for name in program.arguments):
+        values = [program.values.get(program.arguments.get(name, "")) for program in programs]
+        ranks = tuple(sorted({value.ndim for value in values if isinstance(value, Symbol)}))
+        asked = re.search(rf"(\b{name}\.(ndim|dim\(\))|\blen\({name}\.shape\)) *([=!<>]|in |not )", source)
+        if asked and ranks and all(value is None or isinstance(value, Symbol) for value in values):
+            given = f"{variable(name)} is not None and " if any(value is None for value in values) else ""
+            test = f"{given}{variable(name)}.ndim " + (f"not in {ranks}" if ranks[1:] else f"!= {ranks[0]}")
+            error = f"ValueError('No example gave {name} this many axes, so this case was not ported.')"
+            yield ast.If(parse(test), [ast.Raise(parse(error))], [])
+
+
 def _class(cls: Class, classes: dict[str, Class], recorder: Recorder) -> str:
     origin = type(cls.layers[0])
     library = origin.__module__.startswith(("paddle.", "paddlenlp."))
@@ -161,6 +179,7 @@ def _class(cls: Class, classes: dict[str, Class], recorder: Recorder) -> str:
     if cls.construct:
         programs = [program for layer in cls.layers for program in recorder.programs[id(layer)]]
         parameters, checks = _signature(programs, cls.layers[0] is recorder.model)
+        checks += _rank_checks(programs)
         results = {"tuple" if program.result.code.startswith("(") else "Tensor" for program in programs}  # type: ignore[union-attr]
         found += [
             "",

@@ -10,6 +10,7 @@ import paddle
 from mindspore import nn
 
 from course_utils.migrate.generating.rules import layer_rule
+from course_utils.migrate.trees import children_of
 
 _TAKEN = set(dir(nn.Cell()))
 
@@ -18,7 +19,7 @@ def children(layer: Any) -> dict[str, Any]:
     """By name, with repeats. The insides of a layer that has a rule are the rule's affair."""
     if is_leaf(layer) or isinstance(layer, paddle.nn.layer.rnn.RNNBase):
         return {}
-    return {name: child for name, child in layer._sub_layers.items() if child is not None}
+    return children_of(layer)
 
 
 def tensors(layer: Any) -> dict[str, Any]:

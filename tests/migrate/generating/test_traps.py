@@ -49,6 +49,11 @@ def refused_lines(generate, layer, examples):
         ("Shared", "model.other.weight = model.fc.weight"),
         ("Inherited", "class Doubled(nn.Dense)"),
         ("Unused", "return self.fc(x)"),
+        ("NormedWeights", "self.weight_g"),
+        ("HalfNorms", '"norms.0.beta"'),
+        ("ActivationInNorm", "ops.relu("),
+        ("DottedNames", "self.head_1 = "),
+        ("BiasBeforeNorm", "nn.BatchNorm1d("),
     ],
 )
 def test_a_trap_is_ported_for_any_size(traps, ported, name, written):
@@ -79,6 +84,16 @@ def test_every_place_that_can_not_be_ported_is_named_at_once(traps, generate, na
     before = {key: tensor.numpy() for key, tensor in layer.state_dict().items()}
     assert refused_lines(generate, layer, [(rows(2, 3),)]) == marked_lines(cls)
     assert all((tensor.numpy() == before[key]).all() for key, tensor in layer.state_dict().items())
+
+
+def test_a_branch_on_the_number_of_axes_refuses_what_was_not_traced(traps, ported):
+    import mindspore as ms
+
+    x = rows(3, 3)
+    _generated, cell = ported(traps.BranchOnRank(), [(x, x[..., 0])], (x, x[..., 1]))
+    with pytest.raises(ValueError, match="mask this many axes"):
+        cell(ms.Tensor(x), ms.Tensor(x[..., :1]))  # which would broadcast to a wrong result
+    ported(traps.BranchOnRank(), [(x, x[..., 0]), (x, x)], (x, x[..., 1]), (x, x[..., :1]))
 
 
 def test_optional_arguments_work_as_in_the_examples_and_in_no_other_way(traps, ported):

@@ -17,6 +17,68 @@ class Base(nn.Layer):
 # These can be ported.
 
 
+class NormedWeights(Base):
+    def __init__(self):
+        super().__init__()
+        nn.utils.weight_norm(self.fc, dim=1)
+
+    def forward(self, x):
+        return self.fc(x)
+
+
+class HalfNorms(Base):
+    def __init__(self):
+        super().__init__()
+        self.norms = nn.Sequential(nn.BatchNorm1D(4, bias_attr=False), nn.GroupNorm(2, 4, bias_attr=False))
+        self.neck = nn.BatchNorm1D(4)
+        self.neck.bias.stop_gradient = True
+        self.norms.append(nn.GroupNorm(2, 4, weight_attr=False, bias_attr=False))
+        self.plain = nn.LayerNorm(4, weight_attr=False, bias_attr=False)
+
+    def forward(self, x):
+        return self.neck(self.norms(self.plain(self.fc(x)).transpose([0, 2, 1])))
+
+
+class ActivationInNorm(Base):
+    def __init__(self):
+        super().__init__()
+        self.block = nn.Sequential(nn.BatchNorm(4, act="relu"), nn.Linear(4, 2))
+
+    def forward(self, x):
+        return self.block(self.fc(x).reshape([-1, 4]))
+
+
+class DottedNames(Base):
+    def __init__(self):
+        super().__init__()
+        self.heads = [self.add_sublayer(f"head.{index}", nn.Linear(4, 4)) for index in range(2)]
+        self.heads[0].bias.stop_gradient = True
+        self.block = nn.Sequential(("0.norm", nn.LayerNorm(4)), ("0.fc", nn.Linear(4, 2)))
+
+    def forward(self, x):
+        return [self.block(head(self.fc(x))) for head in self.heads]
+
+
+class BiasBeforeNorm(Base):
+    """The gradient of the bias is zero but for rounding, which the small variance magnifies."""
+
+    def __init__(self):
+        super().__init__()
+        self.fc.weight.set_value(self.fc.weight * 1e-3)
+        self.fc.weight.stop_gradient = True
+        self.norm = nn.BatchNorm1D(4, epsilon=1e-9)
+
+    def forward(self, x):
+        return self.norm(self.fc(x).reshape([-1, 4]))
+
+
+class BranchOnRank(Base):
+    def forward(self, x, mask):
+        if mask.ndim == 2:
+            mask = mask.unsqueeze(-1)
+        return self.fc(x) * mask
+
+
 class TrainingBranch(Base):
     def forward(self, x):
         x = self.fc(x)
@@ -215,7 +277,7 @@ class Dice(Base):
 class WeightNorm(Base):
     def __init__(self):
         super().__init__()
-        nn.utils.weight_norm(self.fc)
+        self.conv = nn.utils.weight_norm(nn.Conv2D(1, 1, 1))
 
     def forward(self, x):
-        return self.fc(x)  # refused
+        return self.conv(x.unsqueeze(1))  # refused

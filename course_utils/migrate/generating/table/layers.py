@@ -59,7 +59,8 @@ def _batch_norm(layer: Any, x: Any = None) -> str:
 def _group_norm(layer: Any, x: Any = None) -> str:
     only(data_format=(layer._data_format, "NCL", "NCHW", "NCDHW"))
     sizes = f"num_groups={layer._num_groups}, num_channels={layer._num_channels}"
-    return f"nn.GroupNorm({sizes}, eps={layer._epsilon}, affine={layer.weight is not None})"
+    learns = layer._weight_attr is not False or layer._bias_attr is not False
+    return f"nn.GroupNorm({sizes}, eps={layer._epsilon}, affine={learns})"
 
 
 @rows(
@@ -125,6 +126,13 @@ def _recurrent(layer: Any, x: Any = None, states: Any = None, lengths: Any = Non
         f"batch_first={not layer.time_major}, dropout={float(layer.dropout) if layer.num_layers > 1 else 0.0}, "
         f"bidirectional={layer.num_directions == 2}{f', nonlinearity={activation.lower()!r}' * bool(activation)})"
     )
+
+
+@rows("nn.utils.weight_norm_hook._weight_norm", "nn.utils.weight_norm(nn.Conv1D(4, 2, 3))(image[:, :, 0])")
+def _weight_norm(v: Any, g: Any, dim: int) -> str:
+    others = tuple(axis for axis in range(v.ndim) if axis != dim)
+    shape = tuple(-1 if axis == dim else 1 for axis in range(v.ndim))
+    return f"{g}.reshape({shape}) * {v} / ops.sqrt(ops.sum(ops.square({v}), {others}, True))"
 
 
 @rows("nn.LSTMCell", "nn.LSTMCell(4, 3)(x[:, 0])")

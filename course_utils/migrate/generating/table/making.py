@@ -79,15 +79,16 @@ def _assign(x: Any, *, _result: Symbol) -> str:
     return f"{x}" if isinstance(x, Symbol) else _to_tensor(x, _result=_result)
 
 
-def _random(name: str) -> None:
+def _random(name: str, ours: str) -> None:
     def write(shape: Any, dtype: Any = None, *, _result: Symbol) -> str:
-        return f"ops.{name}({shape_code(shape)}, dtype={ms_dtype(_result.dtype)})"
+        return f"ops.{ours}({shape_code(shape)}, dtype={ms_dtype(_result.dtype)})"
 
     row(f"paddle.{name}", write, f"paddle.{name}(x.shape) < 9")
 
 
-_random("rand")
-_random("randn")
+_random("rand", "rand")
+_random("randn", "randn")
+_random("standard_normal", "randn")
 row("paddle.randn_like", lambda x: f"ops.randn({x}.shape, dtype={x}.dtype)", "paddle.randn_like(x) < 9")
 row(
     "paddle.bernoulli",

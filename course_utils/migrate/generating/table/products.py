@@ -2,6 +2,9 @@
 
 from __future__ import annotations
 
+from dataclasses import dataclass
+from typing import Any
+
 from course_utils.migrate.generating.rules import Unsupported, owned, row, rows
 from course_utils.migrate.generating.sizes import Symbol
 
@@ -25,9 +28,22 @@ row("paddle.dot", lambda x, y: f"ops.sum({x} * {y}, -1)", "paddle.dot(x[0], y[0]
 row("paddle.outer", lambda x, y: f"{x}.reshape(-1, 1) * {y}.reshape(1, -1)", "paddle.outer(x[0, 0], y[0, 0])")
 
 
-@rows("paddle.einsum", 'paddle.einsum("bik,bjk->bij", x, y)', 'paddle.einsum("...k,...k->...", x, y)')
-def _einsum(equation: str, *operands: Symbol) -> str:
-    """MindSpore has no einsum for CPUs. This is a batch of matrix products."""
+@dataclass(frozen=True)
+class _Product:
+    """That of an einsum's first operands."""
+
+    code: str
+    shape: list[Any]
+
+    def __str__(self) -> str:
+        return f"({self.code})"
+
+
+@rows("paddle.einsum", 'paddle.einsum("bik,bjk->bij", x, y)', 'paddle.einsum("...k,...k->...", x, y)',
+      'paddle.einsum("bxi,oij,byj->boxy", x, image[0, :, :4, :4], y)',
+      'paddle.einsum("ik,jk", x[0], y[0])')  # fmt: skip
+def _einsum(equation: str, *operands: Any) -> str:
+    """MindSpore has no einsum for CPUs. The operands are multiplied two at a time, from the left."""
     given, arrow, wanted = equation.replace(" ", "").partition("->")
     terms = given.split(",")
     spare = max(operand.ndim - len(term.replace("...", "")) for term, operand in zip(terms, operands))
@@ -35,9 +51,21 @@ def _einsum(equation: str, *operands: Symbol) -> str:
         term.replace("...", "0123456789"[spare - (one.ndim - len(term) + 3) : spare])
         for term, one in zip(terms, operands)
     ]
+    if not arrow:
+        wanted = "..." + "".join(sorted(letter for letter in given if letter.isalpha() and given.count(letter) == 1))
     wanted = wanted.replace("...", "0123456789"[:spare])
-    if not arrow or len(terms) > 2 or any(len(set(term)) < len(term) for term in terms):
+    if any(len(set(term)) < len(term) for term in terms):
         raise Unsupported(f"equation={equation!r}")
+    while len(terms) > 2:
+        sizes = dict(zip(terms[0] + terms[1], [*operands[0].shape, *operands[1].shape]))
+        kept = "".join(letter for letter in sizes if letter in "".join([*terms[2:], wanted]))
+        product = _Product(_contracted(terms[:2], operands[:2], kept), [sizes[letter] for letter in kept])
+        terms, operands = [kept, *terms[2:]], (product, *operands[2:])
+    return _contracted(terms, operands, wanted)
+
+
+def _contracted(terms: list[str], operands: tuple[Any, ...], wanted: str) -> str:
+    """An einsum of one or two operands, as a batch of matrix products if it is one."""
     letters = [*wanted, *dict.fromkeys(letter for letter in "".join(terms) if letter not in wanted)]
 
     def arranged(index: int, order: list[str]) -> str:

@@ -164,22 +164,24 @@ def _index(index: Any) -> str:
     return "..." if index is Ellipsis else repr(index)
 
 
-@rows("Tensor.__getitem__", "x[:, -1, None, ::2]", "x[0, 0][ids]", "x[..., : x.shape[-1] // 2]", "x[:, ::-1]")
-def _getitem(x: Any, index: Any) -> str:
+@rows("Tensor.__getitem__", "x[:, -1, None, ::2]", "x[0, 0][ids]", "x[..., : x.shape[-1] // 2]", "x[:, ::-1]",
+      "image[:, 1:, 1::2, ::2]", "x[..., 1:-1:2, None, :]")  # fmt: skip
+def _getitem(x: Symbol, index: Any) -> str:
     parts = list(index) if isinstance(index, tuple) else [index]
-    backward = [at for at, part in enumerate(parts) if isinstance(part, slice) and (part.step or 1) < 0]
-    if not backward:
-        return f"{x}[{_index(index)}]"
-    at = backward[0]  # MindSpore has no gradient for a negative step
-    if parts[at] != slice(None, None, -1):
-        raise Unsupported(f"[{_index(parts[at])}]")
-    real = [part is not None for part in parts]
-    axis = -sum(real[at:]) if any(part is Ellipsis for part in parts[:at]) else sum(real[:at])
-    parts[at] = slice(None)
-    flipped = f"ops.flip({x}, ({axis},))"
-    return (
-        flipped if all(part is Ellipsis or part == slice(None) for part in parts) else _getitem(flipped, tuple(parts))
-    )
+    real, code = [part is not None for part in parts], f"{x}"
+    for at, part in enumerate(parts):
+        if not isinstance(part, slice) or part.step is None:
+            continue
+        axis = x.ndim - sum(real[at:]) if any(one is Ellipsis for one in parts[:at]) else sum(real[:at])
+        if part.step < 0:  # MindSpore has no gradient for a negative step
+            if part != slice(None, None, -1):
+                raise Unsupported(f"[{_index(part)}]")
+            code, parts[at] = f"ops.flip({code}, ({axis},))", slice(None)
+        elif axis < x.ndim - 1:
+            bounds = [0 if part.start is None else part.start, part.step, *([] if part.stop is None else [part.stop])]
+            code, parts[at] = f"strided({code}, {axis}, {spread(bounds)})", slice(None)
+    is_done = code != f"{x}" and all(_index(part) in (":", "...") for part in parts)
+    return code if is_done else f"{code}[{_index(tuple(parts))}]"
 
 
 row(
