@@ -91,6 +91,12 @@ def take_along_axis(x: Tensor, index: Tensor, axis: int) -> Tensor:
     return ops.gather_elements(x, axis, index.broadcast_to(shape))
 
 
+def put_along_axis(x: Tensor, index: Tensor, values: Tensor, axis: int, reduction: str) -> Tensor:
+    """As Paddle's, which broadcasts the index and the values over the other axes."""
+    shape = x.shape[:axis] + (index.shape[axis],) + x.shape[axis + 1 :]
+    return ops.tensor_scatter_elements(x, index.broadcast_to(shape), values.broadcast_to(shape), axis, reduction)
+
+
 def cross_entropy(logits: Tensor, labels: Tensor, ignore_index: int, reduction: str) -> Tensor:
     """Over the last axis. `labels` has the shape of `logits`, with 1 for that axis."""
     counted = (labels != ignore_index).to(labels.dtype)
@@ -176,6 +182,17 @@ class EdgeConv2d(nn.Conv2d):
     def __init__(self, in_channels: int, out_channels: int, edge: int, mode: str, **settings: object) -> None:
         super().__init__(in_channels, out_channels, **settings)
         self.edges, self.edge_mode = (edge,) * 4, mode
+
+    def construct(self, x: Tensor) -> Tensor:
+        return super().construct(ops.pad(x, self.edges, self.edge_mode))
+
+
+class EdgeConv1d(nn.Conv1d):
+    """A convolution with Paddle's `padding_mode`."""
+
+    def __init__(self, in_channels: int, out_channels: int, edge: int, mode: str, **settings: object) -> None:
+        super().__init__(in_channels, out_channels, **settings)
+        self.edges, self.edge_mode = (edge,) * 2, mode
 
     def construct(self, x: Tensor) -> Tensor:
         return super().construct(ops.pad(x, self.edges, self.edge_mode))

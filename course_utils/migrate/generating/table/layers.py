@@ -76,6 +76,7 @@ def _instance_norm(layer: Any, x: Any = None) -> str:
     "nn.Conv1D",
     "nn.Conv1D(4, 2, 3)(image[:, :, 0])",
     'nn.Conv1D(4, 2, 3, data_format="NLC")(x)',
+    'nn.Conv1D(4, 2, 3, padding=1, padding_mode="circular")(image[:, :, 0])',
     weight="weight.squeeze(2)",
     bias="bias",
 )
@@ -95,8 +96,9 @@ def _conv(layer: Any, x: Any = None) -> str:
     name, padding = f"nn.Conv{axes}d{'Transpose' * transposed}", conv_padding(layer._padding, layer._dilation, axes)
     name = "ChannelsLastConv1d" if layer._data_format == "NLC" else name
     if layer._padding_mode != "zeros":
-        only(padding_mode=(layer._padding_mode, *(("reflect", "replicate", "circular") if axes == 2 else ())))
-        name, padding = "EdgeConv2d", f"edge={layer._padding}, mode={layer._padding_mode!r}, pad_mode='valid'"
+        if name not in ("nn.Conv1d", "nn.Conv2d"):
+            raise Unsupported(f"padding_mode={layer._padding_mode!r}")
+        name, padding = f"EdgeConv{axes}d", f"edge={layer._padding}, mode={layer._padding_mode!r}, pad_mode='valid'"
     if transposed and ("same" in padding or any(listed(layer.output_padding))):
         # MindSpore's `output_padding` only adds zeros. Paddle's takes less off the far edges.
         sizes = list(edges(layer._padding, axes))

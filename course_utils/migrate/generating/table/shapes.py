@@ -11,6 +11,7 @@ from course_utils.migrate.generating.rules import (
     Unsupported,
     listed,
     ms_dtype,
+    only,
     row,
     rows,
     shape_code,
@@ -216,6 +217,14 @@ def _take_along_axis(arr: Symbol, indices: Symbol, axis: int, broadcast: bool = 
     return (
         f"take_along_axis({arr}, {indices}, {axis})" if broadcast else f"ops.gather_elements({arr}, {axis}, {indices})"
     )
+
+
+@rows("paddle.put_along_axis", "paddle.put_along_axis(x, ids.unsqueeze(-1), y[..., :1], axis=2)",
+      'paddle.put_along_axis(x, ids.unsqueeze(-1), 1.0, axis=-1, reduce="add")')  # fmt: skip
+def _put_along_axis(arr: Symbol, indices: Symbol, values: Any, axis: int, reduce: str = "assign") -> str:
+    only(reduce=(reduce, "assign", "add"))
+    values = values if isinstance(values, Symbol) else tensor_code(values, arr.dtype)
+    return f"put_along_axis({arr}, {indices}, {values}, {fixed(axis) % arr.ndim}, {reduce.replace('assign', 'none')!r})"
 
 
 row(

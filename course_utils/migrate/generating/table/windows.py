@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Any
 
-from course_utils.migrate.generating.rules import Unsupported, listed, only, owned, row, rows
+from course_utils.migrate.generating.rules import Unsupported, listed, only, owned, row, rows, shape_code
 from course_utils.migrate.generating.sizes import Number, Symbol, fixed
 
 
@@ -135,6 +135,8 @@ def _adaptive(kind: str, x: Symbol, output_size: Any) -> str:
         # Of equal values only the first gets the gradient, as in Paddle.
         flat = f"{x}" if x.ndim == 3 else f"{x}.flatten(start_dim=2)"
         return f"ops.max({flat}, 2, True)[0]" + ".unsqueeze(-1)" * (x.ndim - 3)
+    if kind == "Avg" and set(map(repr, sizes)) == {"None", "1"}:  # None keeps an axis as it is
+        return f"ops.mean({x}, {one_or_all([axis for axis, size in enumerate(sizes, 2) if size])}, True)"
     only(ndim=(x.ndim, 3, 4))
     sizes = fixed(tuple(whole if size is None else size for size, whole in zip(sizes, x.shape[2:])))
     function = f"ops.adaptive_{kind.lower()}_pool2d"
@@ -143,7 +145,10 @@ def _adaptive(kind: str, x: Symbol, output_size: Any) -> str:
 
 @rows("F.adaptive_avg_pool1d", "F.adaptive_avg_pool1d(x, 3)")
 @rows(
-    "F.adaptive_avg_pool2d F.adaptive_avg_pool3d", "F.adaptive_avg_pool2d(image, 1)", "F.adaptive_avg_pool2d(image, 4)"
+    "F.adaptive_avg_pool2d F.adaptive_avg_pool3d",
+    "F.adaptive_avg_pool2d(image, 1)",
+    "F.adaptive_avg_pool2d(image, 4)",
+    "F.adaptive_avg_pool2d(image, (None, 1))",
 )
 def _adaptive_avg_pool(x: Symbol, output_size: Any, data_format: str = "NCHW") -> str:
     only(data_format=(data_format, "NCHW", "NCDHW"))
@@ -256,6 +261,11 @@ def _grid_sample(
     return f"ops.grid_sample({x}, {grid}, {mode!r}, {padding_mode!r}, {align_corners})"
 
 
+@rows("F.affine_grid", "F.affine_grid(x[:, :2, :3], image.shape)")
+def _affine_grid(theta: Symbol, out_shape: Any, align_corners: bool = True) -> str:
+    return f"ops.affine_grid({theta}, {shape_code(out_shape)}, {align_corners})"
+
+
 @rows("F.local_response_norm", "F.local_response_norm(image * 9, 3)")
 def _local_response_norm(
     x: Symbol, size: int, alpha: float = 1e-4, beta: float = 0.75, k: float = 1.0, data_format: str = "NCHW"
@@ -267,8 +277,14 @@ def _local_response_norm(
     return f"{x} / ({pool}({squares}).reshape({x}.shape) * {alpha} + {k}) ** {beta}"
 
 
-@rows("F.max_pool3d", "F.max_pool3d(image.unsqueeze(1), 2)")
-def _max_pool3d(x: Symbol, kernel_size: Any, stride: Any = None, padding: Any = 0) -> str:
-    only(padding=(one_or_all(padding), 0))
-    sizes = f"kernel_size={one_or_all(kernel_size)}, stride={one_or_all(stride or kernel_size)}"
-    return f"{owned('pool', f'nn.MaxPool3d({sizes})')}({x})"
+def _pool3d(kind: str) -> None:
+    def write(x: Symbol, kernel_size: Any, stride: Any = None, padding: Any = 0) -> str:
+        only(padding=(one_or_all(padding), 0))
+        sizes = f"kernel_size={one_or_all(kernel_size)}, stride={one_or_all(stride or kernel_size)}"
+        return f"{owned('pool', f'nn.{kind}Pool3d({sizes})')}({x})"
+
+    row(f"F.{kind.lower()}_pool3d", write, f"F.{kind.lower()}_pool3d(image.unsqueeze(1), 2)")
+
+
+_pool3d("Max")
+_pool3d("Avg")
