@@ -49,6 +49,7 @@ def refused_lines(generate, layer, examples):
         ("Shared", "model.other.weight = model.fc.weight"),
         ("Inherited", "class Doubled(nn.Dense)"),
         ("Unused", "return self.fc(x)"),
+        ("RolledBack", "- -self.shift"),
         ("NormedWeights", "self.weight_g"),
         ("HalfNorms", '"norms.0.beta"'),
         ("ActivationInNorm", "ops.relu("),

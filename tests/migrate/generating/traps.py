@@ -26,6 +26,15 @@ class NormedWeights(Base):
         return self.fc(x)
 
 
+class RolledBack(Base):
+    def __init__(self):
+        super().__init__()
+        self.shift = 1
+
+    def forward(self, x):
+        return self.fc(x).roll(-self.shift, 1)
+
+
 class HalfNorms(Base):
     def __init__(self):
         super().__init__()

@@ -139,7 +139,7 @@ def _repeat_interleave(x: Symbol, repeats: Any, axis: int) -> str:
 def _roll(x: Symbol, shifts: Any, axis: Any) -> str:
     code = f"{x}"
     for shift, one in zip(listed(shifts), fixed(listed(axis))):  # `ops.roll` has no kernel for CPUs
-        code = f"ops.gather({code}, (ops.arange({x.shape[one]}) + {-shift}) % {x.shape[one]}, {one})"
+        code = f"ops.gather({code}, (ops.arange({x.shape[one]}) - ({shift})) % {x.shape[one]}, {one})"
     return code
 
 
