@@ -20,6 +20,7 @@ from course_utils.files import read_json
 from course_utils.messages import N_
 from course_utils.migrate.cases import argument_names, as_inputs, run
 from course_utils.migrate.proving import Note
+from course_utils.paths import readable
 from course_utils.weights import pretrained
 from course_utils.with_mindspore.exported import Inputs
 
@@ -192,16 +193,24 @@ def examples_for(model: Any) -> list[Inputs]:
     return [plain, masked] if _ignores_padding(model) else [masked, plain]
 
 
+def _readable_without_weights(folder: Path) -> Path:
+    """The folder, or a copy of its small files: on Windows, SentencePiece can't open a Chinese path either."""
+    files = [file for file in sorted(folder.iterdir()) if file.is_file() and file.name.isascii()]
+    small = [file for file in files if file.suffix not in (".pdparams", ".pdopt", ".safetensors", ".bin")]
+    return readable(*small).parent.resolve() if small else folder
+
+
 def load_tokenizer(folder: Path, model: Any) -> Any:
     """The folder's tokenizer: of the class that it names, or else of the model's family. None if it has none."""
     options = folder / "tokenizer_config.json"
     named = read_json(options) if options.is_file() else {}
     family = type(model.config).__name__.removesuffix("Config")
     names = [named.get("tokenizer_class"), named.get("init_class"), f"{family}Tokenizer"]
+    place = _readable_without_weights(folder)
     with _quietly():
         for name in filter(None, names):
             with suppress(Exception):  # it lacks this class's files, and each class fails in its own way
-                return getattr(transformers, name).from_pretrained(str(folder.resolve()))
+                return getattr(transformers, name).from_pretrained(str(place))
         if file := pretrained.vocabulary_file(folder):  # the download cache names it after its model
             with suppress(ValueError, AssertionError):  # it is no vocabulary of BERT's
                 return transformers.BertTokenizer(str(file), do_lower_case=named.get("do_lower_case", True))

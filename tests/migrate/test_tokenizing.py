@@ -1,6 +1,7 @@
 """The folder's tokenizer.py gives PaddleNLP's tokens, on other texts than those that the migration tries."""
 
 import io
+from types import SimpleNamespace
 
 import pytest
 from hypothesis import given
@@ -45,13 +46,17 @@ def bpe(folder, name):
 
 def pieces(folder):
     import sentencepiece
-    from paddlenlp.transformers import LlamaTokenizer
+    from paddlenlp.transformers import LlamaConfig
+
+    from course_utils.migrate.stock import load_tokenizer
 
     model, texts = io.BytesIO(), [example.question for example in data.load_examples("sample:dev")[:8]]
     options = {"vocab_size": 200, "hard_vocab_limit": False, "minloglevel": 2, "num_threads": 1}
     sentencepiece.SentencePieceTrainer.train(sentence_iterator=iter(texts + PARTS), model_writer=model, **options)
-    (folder / "pieces.model").write_bytes(model.getvalue())
-    return LlamaTokenizer(str(folder / "pieces.model"))
+    saved = folder / "我的 模型"
+    saved.mkdir()
+    (saved / "sentencepiece.bpe.model").write_bytes(model.getvalue())
+    return load_tokenizer(saved, SimpleNamespace(config=LlamaConfig()))
 
 
 @pytest.mark.parametrize(
