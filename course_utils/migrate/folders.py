@@ -69,11 +69,11 @@ def migrate_folder(
             "The task of the model in {source} is {task}, not {asked}.", source=source, task=found, asked=task
         )
     about = replace(about, saved=None if by_hand else saved)  # a port of the user's may name its weights otherwise
-    examples = stock.examples_for(model)  # the second only makes `attention_mask` optional
-    if not by_hand:
+    examples = stock.examples_for(model)  # those after the first only make arguments optional
+    for count in () if by_hand else range(len(examples), 0, -2):
         try:
-            return port_described(model, examples, out, about, None, tolerance, progress)
+            return port_described(model, examples[:count], out, about, None, tolerance, progress)
         except CourseError:
-            if _can_generate(model, examples):
+            if _can_generate(model, examples[:count]):
                 raise
     return port_described(model, examples[:1], out, about, by_hand, tolerance, progress)

@@ -185,12 +185,17 @@ def _plain_example(model: Any) -> Inputs:
 
 
 def examples_for(model: Any) -> list[Inputs]:
-    """Ids and token types, with and without an `attention_mask`.
+    """Ids and token types, with and without an `attention_mask`; then both again without the token types.
 
     The first is what the MindIR and the scripts take. It has the mask only if the model can't find the padding itself.
     """
     plain, masked = _plain_example(model), as_inputs(model, _random_text(model, 3, 13, with_mask=True))
-    return [plain, masked] if _ignores_padding(model) else [masked, plain]
+    examples = [plain, masked] if _ignores_padding(model) else [masked, plain]
+    for with_mask in (False, True):
+        named = _random_text(model, 2, 7, with_mask)  # short, since each example lengthens the proof
+        if named.pop("token_type_ids", None) is not None:
+            examples.append(as_inputs(model, named))
+    return examples
 
 
 def _readable_without_weights(folder: Path) -> Path:

@@ -141,6 +141,7 @@ def test_source_and_mindir_give_what_paddlenlp_itself_loads(kit, stock, name):
     plain = run(model, as_inputs(model, named))
     cell = exported.load_cell(folder)
     trials = [(cell, plain), (cell, masked), (exported.load_mindir(folder), masked if "Albert" in name else plain)]
+    trials.append((cell, run(model, (named["input_ids"],))))
     if name.startswith(("Bert", "Ernie")):
         saved = exported.open_exported(folder)
         trials.append((build_model(saved.checkpoint, saved.task), plain))

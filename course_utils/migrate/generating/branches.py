@@ -82,21 +82,46 @@ def _returned_at_once(statements: list[Any]) -> list[Any]:
     return statements
 
 
+def _refilled(chosen: set[Variant], statements: list[Any]) -> set[str]:
+    """The variables that these statements assign, and that some of these variants were not given as arguments."""
+    nodes = [node for statement in statements for node in ast.walk(statement)]
+    targets = [target for node in nodes for target in getattr(node, "targets", ())]
+    names = {part.id for target in targets for part in ast.walk(target) if isinstance(part, ast.Name)}
+    return {name for name in names if any(f"{name} is not None" not in one.facts for one in chosen)}  # not a message
+
+
 def body(lines: list[Line], variants: list[Variant], unify: Callable[[Line], Any]) -> list[Any]:
     """The statements, each under its condition. `unify` makes one statement of those in a line."""
     blocks = [(chosen, [unify(line) for line in group]) for chosen, group in groupby(lines, key=set)]
     found: list[Any] = []
+    refilled: set[str] = set()  # arguments that were None in some call, and hold a value by now
+    flags: dict[str, Any] = {}
+
+    def flagged(match: re.Match[str]) -> str:
+        name, negation = match.groups()
+        if name not in refilled:
+            return match[0]
+        flags[name] = assign(f"{name}_given", parse(f"{name} is not None"))  # not a message
+        return f"{name}_given" if negation else f"not {name}_given"  # not a message
+
+    def as_at_the_start(test: str) -> str:
+        return re.sub(r"(?<![.\w])(\w+) is (not )?None", flagged, test)
+
     while blocks:
+        ran = [blocks[0]]
         chosen, statements = blocks.pop(0)
         if len(chosen) == len(variants):
             found += statements
         else:
-            otherwise = blocks.pop(0)[1] if blocks and blocks[0][0] == set(variants) - chosen else []
+            ran += [blocks.pop(0)] if blocks and blocks[0][0] == set(variants) - chosen else []
+            otherwise = ran[1][1] if ran[1:] else []
             test = condition(chosen, variants) or ""
             if otherwise and re.fullmatch(r"not \S+|\S+ (is None|== 0)", test):
                 test, statements, otherwise = condition(set(variants) - chosen, variants) or "", otherwise, statements
+            test = as_at_the_start(test)
             if isinstance(statements[-1], ast.Return) and otherwise:  # no `else` after a `return`
                 found += [ast.If(parse(test), _returned_at_once(statements), []), *otherwise]
             else:
                 found.append(_branch(test, statements, otherwise))
-    return _returned_at_once(found)
+        refilled.update(name for block in ran for name in _refilled(*block))
+    return _returned_at_once([*flags.values(), *found])

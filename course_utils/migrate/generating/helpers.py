@@ -80,6 +80,23 @@ def tanh(x: Tensor) -> Tensor:
     return 2 * ops.sigmoid(2 * x) - 1
 
 
+def exact_log(x: Tensor, base: int | None = None) -> Tensor:
+    """On a CPU, MindSpore's float32 logarithm is 1e-6 off: enough for `int(log(8) / log(2))` to give 2."""
+    precise = x.to(ms.float64 if ON_CPU else ms.float32)
+    logarithm = ops.log(precise) if base is None else ops.log(precise) / ops.log(ops.ones_like(precise) * base)
+    return logarithm.to(ms.float64 if x.dtype == ms.float64 else ms.float32)
+
+
+def magnitude(x: Tensor) -> Tensor:
+    """Of complex numbers. The floor keeps the gradient finite at zero."""
+    return ops.sqrt(ops.clamp(ops.square(ops.real(x)) + ops.square(ops.imag(x)), 1e-36))
+
+
+def complex_product(x: Tensor, y: Tensor) -> Tensor:
+    real = ops.real(x) * ops.real(y) - ops.imag(x) * ops.imag(y)
+    return ops.Complex()(real, ops.real(x) * ops.imag(y) + ops.imag(x) * ops.real(y))
+
+
 def strided(x: Tensor, axis: int, start: int, step: int, stop: int | None = None) -> Tensor:
     """`start:stop:step` along an axis. On a CPU, MindSpore has no gradient for a step on an inner axis."""
     return ops.gather(x, ops.arange(x.shape[axis])[start:stop:step], axis)
@@ -120,6 +137,98 @@ def attention(query: Tensor, key: Tensor, value: Tensor, mask: Tensor | None, dr
     if mask is not None:
         scores = scores + mask
     return ops.bmm(dropout(softmax(scores)), value.permute(0, 2, 1, 3)).permute(0, 2, 1, 3)
+
+
+def nan_to_num(x: Tensor, nan: float, largest: float, smallest: float) -> Tensor:
+    x = ops.where(ops.isnan(x), ops.full_like(x, nan), x)
+    x = ops.where(x == float("inf"), ops.full_like(x, largest), x)
+    return ops.where(x == float("-inf"), ops.full_like(x, smallest), x)
+
+
+def median(x: Tensor, axis: int, keepdim: bool) -> Tensor:
+    """As Paddle's, the mean of the two middle values."""
+    middle = (ops.arange(2) + x.shape[axis] - 1) // 2
+    return ops.mean(ops.gather(ops.sort(x, axis)[0], middle, axis), axis, keepdim)
+
+
+def spectral_norm(x: Tensor, first: int, second: int) -> Tensor:
+    """Paddle's `norm` with p=2 over two axes is the largest singular value, and not the root of the squares."""
+    matrices = ops.movedim(x, (first, second), (-2, -1))
+    _, left, right = ops.svd(ops.stop_gradient(matrices))
+    direction = ops.stop_gradient(left[..., :1] * right[..., :1].swapaxes(-1, -2))
+    return ops.movedim(ops.sum(matrices * direction, (-2, -1), True), (-2, -1), (first, second))
+
+
+def resampled(x: Tensor, axis: int, size: int, alignment: str, cubic: bool = False) -> Tensor:
+    """Linear or cubic interpolation along one axis. The two grids meet at their "corners", "centres" or "start"."""
+    whole, places = x.shape[axis], ops.arange(size).to(ms.float32)
+    if alignment == "corners":
+        places = places * (whole - 1) / ops.maximum(places[-1], 1.0)
+    elif alignment == "centres":
+        places = (places + 0.5) * whole / size - 0.5
+    else:
+        places = places * whole / size
+    total = 0
+    for step in (-1, 0, 1, 2) if cubic else (0, 1):
+        neighbours = ops.floor(places) + step
+        gap = ops.abs(places - neighbours)
+        if not cubic:
+            share = 1 - gap
+        elif step in (0, 1):
+            share = (1.25 * gap - 2.25) * gap * gap + 1
+        else:
+            share = -0.75 * (gap - 1) * (gap - 2) * (gap - 2)
+        values = ops.gather(x, ops.clamp(neighbours.to(ms.int64), 0, whole - 1), axis)
+        total = total + values * share.reshape((-1,) + (1,) * (x.ndim - 1 - axis))
+    return total
+
+
+def max_pool_with_places(x: Tensor, kernel: tuple) -> tuple:
+    """The largest value of each tile, and its place in the flattened image."""
+    batch, channels, height, width = x.shape
+    rows, columns = height // kernel[0], width // kernel[1]
+    tiles = x[:, :, : rows * kernel[0], : columns * kernel[1]].reshape(-1, rows, kernel[0], columns, kernel[1])
+    largest, inside = ops.max(tiles.swapaxes(2, 3).reshape(batch, channels, rows, columns, -1), 4)
+    row = ops.arange(rows).unsqueeze(1) * kernel[0] + inside // kernel[1]
+    return largest, (row * width + ops.arange(columns) * kernel[1] + inside % kernel[1]).to(ms.int32)
+
+
+def max_unpool(x: Tensor, places: Tensor, size: tuple) -> Tensor:
+    """Zeros, with each value at its place in the flattened image."""
+    zeros = ops.zeros((x.shape[0], x.shape[1], size[0] * size[1]), dtype=x.dtype)
+    filled = ops.tensor_scatter_elements(zeros, places.flatten(start_dim=2), x.flatten(start_dim=2), 2)
+    return filled.reshape(x.shape[0], x.shape[1], size[0], size[1])
+
+
+def temporal_shift(x: Tensor, frames: int, first: int, second: int) -> Tensor:
+    """The channels up to `first` come from the frame before, and those from there to `second` from the next."""
+    clips = ops.pad(x.reshape(-1, frames, x.shape[1], x.shape[2] * x.shape[3]), (0, 0, 0, 0, 1, 1))
+    return ops.cat([clips[:, :-2, :first], clips[:, 2:, first:second], clips[:, 1:-1, second:]], 2).reshape(x.shape)
+
+
+def deform_conv(
+    x: Tensor, offset: Tensor, mask: Tensor | None, weight: Tensor, stride: tuple, padding: tuple, dilation: tuple
+) -> Tensor:
+    """Each tap of the kernel samples the image at its own offset, and a matrix product sums the taps."""
+    batch, _, height, width = offset.shape
+    taps = ops.arange(weight.shape[2] * weight.shape[3]).reshape(-1, 1, 1)
+    rows = taps // weight.shape[3] * dilation[0] + ops.arange(height).unsqueeze(1) * stride[0] - padding[0]
+    columns = taps % weight.shape[3] * dilation[1] + ops.arange(width) * stride[1] - padding[1]
+    offset = offset.reshape(batch, -1, 2, height, width)
+    rows, columns = rows.to(x.dtype) + offset[:, :, 0], columns.to(x.dtype) + offset[:, :, 1]
+    total = 0
+    for down, across in ((0, 0), (0, 1), (1, 0), (1, 1)):
+        row, column = ops.stop_gradient(ops.floor(rows)), ops.stop_gradient(ops.floor(columns))
+        share = (rows - row if down else row + 1 - rows) * (columns - column if across else column + 1 - columns)
+        row, column = row.to(ms.int64) + down, column.to(ms.int64) + across
+        near_row, near_column = ops.clamp(row, 0, x.shape[2] - 1), ops.clamp(column, 0, x.shape[3] - 1)
+        share = share * ops.logical_and(row == near_row, column == near_column).to(x.dtype)
+        places = (near_row * x.shape[3] + near_column).reshape(batch, 1, -1)
+        total = total + take_along_axis(x.flatten(start_dim=2), places, 2) * share.reshape(batch, 1, -1)
+    if mask is not None:
+        total = total * mask.reshape(batch, 1, -1)
+    products = ops.matmul(weight.flatten(start_dim=1), total.reshape(batch, -1, height * width))
+    return products.reshape(batch, -1, height, width)
 
 
 class Tanh(nn.Cell):
@@ -203,6 +312,38 @@ class ChannelsLastConv1d(nn.Conv1d):
 
     def construct(self, x: Tensor) -> Tensor:
         return super().construct(x.swapaxes(1, 2)).swapaxes(1, 2)
+
+
+class ChannelsLastConv2d(nn.Conv2d):
+    """Paddle's `data_format="NHWC"`."""
+
+    def construct(self, x: Tensor) -> Tensor:
+        return super().construct(x.permute(0, 3, 1, 2)).permute(0, 2, 3, 1)
+
+
+class ChannelsLastBatchNorm1d(nn.BatchNorm1d):
+    """Paddle's `data_format="NLC"`."""
+
+    def construct(self, x: Tensor) -> Tensor:
+        return super().construct(x.swapaxes(1, -1)).swapaxes(1, -1)
+
+
+class ChannelsLastBatchNorm2d(nn.BatchNorm2d):
+    """Paddle's `data_format="NHWC"`."""
+
+    def construct(self, x: Tensor) -> Tensor:
+        return super().construct(x.permute(0, 3, 1, 2)).permute(0, 2, 3, 1)
+
+
+class UnevenConv1d(nn.Conv1d):
+    """`ends` is the padding before and after, which differ in a causal convolution."""
+
+    def __init__(self, in_channels: int, out_channels: int, ends: tuple, **settings: object) -> None:
+        super().__init__(in_channels, out_channels, **settings)
+        self.ends = ends
+
+    def construct(self, x: Tensor) -> Tensor:
+        return super().construct(ops.pad(x, self.ends))
 
 
 class LSTMCell(nn.LSTMCell):

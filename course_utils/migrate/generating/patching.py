@@ -22,7 +22,7 @@ FUNCTIONS = (FunctionType, BuiltinFunctionType, MethodDescriptorType, WrapperDes
 MODULES = {
     "paddle.nn.functional": paddle.nn.functional,
     "paddle": paddle,
-    "paddle.tensor": paddle.tensor,
+    "paddle.tensor": sys.modules["paddle.tensor"],  # the attribute of that name only stands for it
     "paddle.linalg": paddle.linalg,
     "paddle.fft": paddle.fft,
     "paddle.signal": paddle.signal,
@@ -70,7 +70,7 @@ def _functions() -> dict[int, Any]:
     """What stands in for each function, by the id of that function."""
     found: dict[Any, tuple[str, Rule | None]] = {}
     for prefix, module in MODULES.items():
-        owners = (module, paddle) if module in (paddle.tensor, paddle.linalg) else (module,)
+        owners = (module, paddle) if prefix in ("paddle.tensor", "paddle.linalg") else (module,)
         for name, function in list(vars(module).items()):
             public = isinstance(function, FUNCTIONS) and not name.startswith("_") and name not in HARMLESS
             if public and not found.get(function, ("", None))[1]:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import copy
 import inspect
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
@@ -15,14 +16,17 @@ import paddle.incubate.nn.functional
 from paddle.nn.utils.weight_norm_hook import WeightNorm
 
 from course_utils.errors import CourseError
-from course_utils.migrate.generating.sizes import Number, fixed
+from course_utils.migrate.generating.sizes import Number, Symbol, fixed
 
 NAMESPACES = SimpleNamespace(paddle=paddle, nn=paddle.nn, F=paddle.nn.functional)
 SYNONYMS = {"dim": "axis", "input": "x", "other": "y", "keepdims": "keepdim", "tensors": "x"}
 
+MAY_BE_NORMED = attrgetter("Linear", "Conv1D", "Conv2D", "Conv1DTranspose", "Conv2DTranspose")(paddle.nn)
+CHANNELS_LAST = ("NLC", "NWC", "NHWC", "NDHWC")
+
 
 class Unsupported(Exception):
-    """Raised by a rule for a call that it can't port. The message names the argument, as in `data_format='NHWC'`."""
+    """Raised by a rule for a call that it can't port. The message names the argument, as in `mode='area'`."""
 
 
 @dataclass(frozen=True)
@@ -39,7 +43,12 @@ class Rule:
         wanted, declared = _parameters(self.write), _parameters(function)
 
         def is_idle(name: str, value: Any) -> bool:
-            return name not in wanted and (name == "name" or name in declared and value is declared[name].default)
+            if name in wanted or name not in declared:
+                return name == "name"
+            default = declared[name].default
+            return (
+                name == "name" or value is default or isinstance(value, (int, float, str)) and fixed(value) == default
+            )
 
         args, names = list(args), list(declared)
         while 0 < len(args) <= len(names) and is_idle(names[len(args) - 1], args[-1]):
@@ -98,8 +107,12 @@ def rows(names: str, *examples: str, **weights: str) -> Callable[[Callable[..., 
 def layer_rule(layer: Any) -> tuple[Any, Rule | None]:
     """The nearest class of this layer that has a rule, and that rule."""
     is_normed = any(isinstance(hook, WeightNorm) for hook in layer._forward_pre_hooks.values())
-    if is_normed and isinstance(layer, (paddle.nn.Linear, paddle.nn.Conv1D)):
+    if is_normed and isinstance(layer, MAY_BE_NORMED):
         return None, None  # its weight is computed in each call, so it is traced like the user's own layers
+    if isinstance(layer, paddle.nn.MaxPool2D) and (layer.return_mask or layer.data_format != "NCHW"):
+        return None, None  # the rule for its function covers more
+    if isinstance(layer, paddle.nn.Conv1DTranspose) and any(listed(layer.output_padding)):
+        return None, None  # likewise
     return next(((cls, RULES[cls]) for cls in type(layer).__mro__ if cls in RULES), (None, None))
 
 
@@ -120,7 +133,8 @@ def ms_dtype(dtype: Any) -> str:
 
 
 def listed(value: Any, count: int = 1) -> tuple[Any, ...]:
-    """A list or tuple as a tuple, and anything else `count` times."""
+    """A list or tuple as a tuple, and anything else `count` times. A tensor that was made of a list is that list."""
+    value = value.numbers if isinstance(value, Symbol) and value.numbers else value
     return tuple(value) if isinstance(value, (list, tuple)) else (value,) * count
 
 
@@ -144,3 +158,14 @@ def tensor_code(value: Any, dtype: Any) -> str:
 def owned(name: str, cell: str) -> str:
     """Code for a cell that `__init__` makes, under about this name, where Paddle calls a function."""
     return f"OWNED({name!r}, {cell})"
+
+
+def channels_first(x: Symbol, data_format: Any, write: Callable[[Symbol], str]) -> str:
+    """`write` takes a tensor with its channels on axis 1. This moves them there and back, if they are last."""
+    if data_format not in CHANNELS_LAST:
+        return write(x)
+    there, back = (0, x.ndim - 1, *range(1, x.ndim - 1)), (0, *range(2, x.ndim), 1)
+    moved, shape = copy.copy(x), x.shape
+    moved.code, moved.sizes = f"{x}.permute{there}", [x.sizes[axis] for axis in there]
+    moved._shape = [shape[axis] for axis in there]
+    return f"({write(moved)}).permute{back}"

@@ -58,6 +58,7 @@ class Symbol:
         self.storage = object()  # the same for tensors that may share memory
         self.stopped = False
         self.is_scores = False  # a product of heads, or a multiple of one
+        self.numbers: list[Any] = []  # the sizes that it was made of, if it was
         self._shape: list[Any] | None = None
 
     def __repr__(self) -> str:
@@ -149,6 +150,18 @@ class Number:
 
 class Shape(list):
     """Stands for the tensor that `paddle.shape` returns."""
+
+    def __getitem__(self, index: Any) -> Any:
+        item = super().__getitem__(index)
+        return Shape(item) if isinstance(index, slice) else item
+
+    def __mul__(self, factor: Any) -> Shape:
+        return Shape(size * factor for size in self)
+
+    __rmul__ = __mul__
+
+    def __floordiv__(self, divisor: Any) -> Shape:
+        return Shape(size // divisor for size in self)
 
     def __getattr__(self, name: str) -> Any:
         if name.startswith("_"):

@@ -111,6 +111,11 @@ def test_optional_arguments_work_as_in_the_examples_and_in_no_other_way(traps, p
         cell(ms.Tensor(x), ms.Tensor(x))
 
 
+def test_an_argument_that_was_filled_in_still_counts_as_left_out(traps, ported):
+    x, other = rows(2, 3), rows(3, 7)
+    ported(traps.FilledIn(), [(x,), (x, x)], (other,), (other, other))
+
+
 def test_the_model_and_paddle_are_left_as_they_were(traps, generate):
     import paddle
 

@@ -178,6 +178,15 @@ class Optional(Base):
         return x if shift is None else x + shift
 
 
+class FilledIn(Base):
+    def forward(self, x, scale=None):
+        given = scale is not None
+        if not given:
+            scale = paddle.ones_like(x)
+        x = self.fc(x * scale)
+        return self.fc(x.sin() if given else x.cos()) + scale
+
+
 class Unused(Base):
     def __init__(self):
         super().__init__()
@@ -222,7 +231,7 @@ class Escapes(Base):
         x = x + paddle.to_tensor(np.sort(x.numpy()))  # refused
         x = x / float(x.abs().sum())  # refused
         x = paddle.lgamma(x)  # refused
-        x = F.pad(x, [1, 1], mode="reflect", data_format="NLC")  # refused
+        x = F.avg_pool2d(x[None], 1, divisor_override=2)[0]  # refused
         return self.fc(x)
 
 
@@ -286,7 +295,7 @@ class Dice(Base):
 class WeightNorm(Base):
     def __init__(self):
         super().__init__()
-        self.conv = nn.utils.weight_norm(nn.Conv2D(1, 1, 1))
+        self.conv = nn.utils.weight_norm(nn.Conv3D(1, 1, 1))
 
     def forward(self, x):
-        return self.conv(x.unsqueeze(1))  # refused
+        return self.conv(x.unsqueeze([1, 2]))  # refused

@@ -7,11 +7,16 @@ A rule whose last parameters are `_result` or `_mode` is given what the call ret
 
 from course_utils.migrate.generating.table import (
     arithmetic,
+    convolutions,
     functional,
     layers,
     losses,
     making,
+    norms,
+    picking,
     products,
+    resizing,
     shapes,
+    spectra,
     windows,
 )

@@ -7,27 +7,38 @@ from typing import Any
 from course_utils.migrate.generating.rules import Unsupported, listed, ms_dtype, only, row, rows, tensor_code
 from course_utils.migrate.generating.sizes import Number, Symbol, fixed
 
+FLOAT_MAX = 3.4028234663852886e38
+
 
 def _unary(name: str, code: str, example: str = "x") -> None:
     row(f"paddle.{name}", lambda x: code.format(x=x), f"paddle.{name}({example})")
 
 
 SAME_IN_BOTH = (
-    "abs", "exp", "expm1", "sin", "cos", "atan", "sinh", "cosh", "asinh", "erf", "floor", "ceil", "sign", "square",
+    "exp", "expm1", "sin", "cos", "atan", "sinh", "cosh", "asinh", "erf", "floor", "ceil", "sign", "square",
     "sigmoid", "isnan", "isinf", "isfinite", "tan",
 )  # fmt: skip
 for _name in SAME_IN_BOTH:
     _unary(_name, f"ops.{_name}({{x}})")
-for _name in ("log", "log2", "log10", "log1p", "sqrt", "rsqrt", "reciprocal"):
+for _name in ("log1p", "sqrt", "rsqrt", "reciprocal"):
     _unary(_name, f"ops.{_name}({{x}})", "x * x + 1")
 for _name in ("asin", "acos", "atanh"):
     _unary(_name, f"ops.{_name}({{x}})", "x.sin() / 2")
+for _name, _base in (("log", ""), ("log2", ", 2"), ("log10", ", 10")):
+    _unary(_name, f"exact_log({{x}}{_base})", "x * x + 1")
+_unary("acosh", "ops.acosh({x})", "x * x + 2")
+_unary("erfinv", "ops.erfinv({x})", "x.sin() / 2")
 _unary("tanh", "tanh({x})")
 _unary("neg", "-{x}")
 _unary("trunc", "ops.trunc({x})")
 _unary("logical_not", "ops.logical_not({x}.to(ms.bool_))", "ids")
 row("Tensor.__neg__", lambda x: f"-{x}", "-x")
-row("Tensor.__abs__", lambda x: f"ops.abs({x})", "abs(x)")
+row(
+    "paddle.abs Tensor.__abs__",
+    lambda x: f"{'magnitude' if 'complex' in x.dtype else 'ops.abs'}({x})",
+    "paddle.abs(x)",
+    "abs(x)",
+)
 row("Tensor.__invert__ paddle.bitwise_not", lambda x: f"~{x}" if x.dtype == "bool" else f"-{x} - 1", "~(x > 0)")
 
 
@@ -38,10 +49,22 @@ def _as_result(item: Any, result: Symbol) -> str:
     return f"({item!r})"
 
 
+def _complex_product(x: Any, y: Any, sign: str) -> str:
+    """MindSpore multiplies no complex numbers on a CPU."""
+    x, y = (y, x) if sign == "*" and "complex" not in getattr(x, "dtype", "") else (x, y)
+    if isinstance(x, complex) or isinstance(y, complex) or sign == "/" and "complex" in getattr(y, "dtype", ""):
+        raise Unsupported("dtype=complex64")
+    if "complex" in getattr(y, "dtype", ""):
+        return f"complex_product({x}, {y})"
+    return f"ops.Complex()(ops.real({x}) {sign} {y}, ops.imag({x}) {sign} {y})"
+
+
 def _operator(sign: str, method: str, functions: str, example: str, reflects: bool = True) -> None:
     def write(x: Any, y: Any, *, _result: Symbol) -> str:
         if _result.dtype == "bool" and sign in "+*":
             return f"ops.logical_{'or' if sign == '+' else 'and'}({x}, {y})"
+        if "complex" in _result.dtype and sign in ("*", "/"):
+            return _complex_product(x, y, sign)
         is_scores = getattr(x, "is_scores", False)
         _result.is_scores = is_scores and sign in ("*", "/") and not isinstance(y, Symbol)
         if sign == "+" and is_scores and isinstance(y, Symbol) and (y.ndim, y.dtype) == (4, x.dtype):
@@ -89,6 +112,23 @@ row("paddle.atan2", lambda x, y: f"ops.atan2({x}, {y})", "paddle.atan2(x, y)")
 row("paddle.lerp", lambda x, y, weight: f"{x} + {weight} * ({y} - {x})", "paddle.lerp(x, y, 0.3)")
 row("paddle.add_n", lambda inputs: " + ".join(map(repr, listed(inputs))), "paddle.add_n([x, y, x])")
 row("paddle.clip", lambda x, min=None, max=None: f"ops.clamp({x}, {min}, {max})", "x.clip(min=-0.5)")
+row(
+    "paddle.logit",
+    lambda x, eps=None: "ops.log({0} / (1 - {0}))".format(f"ops.clamp({x}, {eps}, 1 - {eps})" if eps else x),
+    "F.sigmoid(x).logit(0.2)",
+)
+row("paddle.frac", lambda x: f"{x} - ops.stop_gradient(ops.trunc({x}))", "x.frac()")
+row("paddle.stanh", lambda x, scale_a=0.67, scale_b=1.7159: f"{scale_b} * tanh({scale_a} * {x})", "x.stanh()")
+row("paddle.logaddexp", lambda x, y: f"{x} + ops.softplus({y} - {x})", "paddle.logaddexp(x, y)")
+row("paddle.deg2rad", lambda x: f"{x} * (np.pi / 180)", "x.deg2rad()")
+row("paddle.rad2deg", lambda x: f"{x} * (180 / np.pi)", "(x / 50).rad2deg()")
+row(
+    "paddle.nan_to_num",
+    lambda x, nan=0.0, posinf=None, neginf=None: (
+        f"nan_to_num({x}, {nan}, {FLOAT_MAX if posinf is None else posinf}, {-FLOAT_MAX if neginf is None else neginf})"
+    ),
+    "x.masked_fill(y > 0, float('nan')).nan_to_num(2.0)",
+)
 row("paddle.round", lambda x: f"ops.round({x})", "x.round()")
 
 
@@ -151,18 +191,6 @@ row(
 )
 
 
-@rows("paddle.linalg.norm", "paddle.linalg.norm(x, axis=-1)", "x.norm(p=1, axis=1, keepdim=True)")
-def norm(x: Symbol, p: Any = None, axis: Any = None, keepdim: bool = False) -> str:
-    only(p=(p, None, "fro") if len(listed(axis)) > 1 else (p, None, "fro", 1, 2))
-    where = f"{axes_of(x, axis)}{', True' if keepdim else ''}"
-    # The floor keeps the gradient at zero where the norm is, as in Paddle.
-    return (
-        f"ops.sum(ops.abs({x}), {where})"
-        if p == 1
-        else f"ops.sqrt(ops.clamp(ops.sum(ops.square({x}), {where}), 1e-36))"
-    )
-
-
 def _arg(name: str) -> None:
     def write(x: Symbol, axis: Any = None, keepdim: bool = False, dtype: Any = "int64") -> str:
         if axis is None and keepdim:
@@ -196,5 +224,19 @@ def _topk(x: Symbol, k: Any, axis: Any = None, largest: bool = True, sorted: boo
     return f"ops.topk({x}, {k}, {-1 if axis is None else fixed(axis)}, {largest})"
 
 
-row("paddle.real", lambda x: f"ops.real({x})", "paddle.fft.fftn(x).real()")
-row("paddle.fft.fftn", lambda x, s=None, axes=None: f"ops.fftn({x}, {s}, {axes})", "paddle.fft.fftn(x).real()")
+@rows("paddle.count_nonzero", "paddle.count_nonzero(ids, axis=1)")
+def _count_nonzero(x: Symbol, axis: Any = None, keepdim: bool = False) -> str:
+    return f"ops.sum(({x} != 0).to(ms.int64), {axes_of(x, axis)}, {bool(keepdim)})"
+
+
+@rows("paddle.median", "x.median(axis=-1)", "x.median(axis=1, keepdim=True)")
+def _median(x: Symbol, axis: Any, keepdim: bool = False) -> str:
+    only(dtype=(x.dtype, "float32"), axis=(axis, *range(-x.ndim, x.ndim)))
+    return f"median({x}, {fixed(axis)}, {bool(keepdim)})"
+
+
+@rows("paddle.bucketize", "paddle.bucketize(x, paddle.to_tensor([-1.0, 0.0, 1.0]))")
+def _bucketize(
+    x: Symbol, sorted_sequence: Symbol, out_int32: bool = False, right: bool = False, *, _result: Symbol
+) -> str:
+    return f"ops.sum(({x}.unsqueeze(-1) {'>=' if right else '>'} {sorted_sequence}).to({ms_dtype(_result.dtype)}), -1)"

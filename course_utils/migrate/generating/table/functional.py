@@ -6,7 +6,7 @@ from typing import Any
 
 from course_utils.migrate.generating.rules import Unsupported, listed, ms_dtype, only, owned, row, rows
 from course_utils.migrate.generating.sizes import Symbol, fixed
-from course_utils.migrate.generating.table.arithmetic import norm
+from course_utils.migrate.generating.table.norms import norm
 
 for _name in ("relu", "relu6", "silu", "sigmoid", "softsign", "hardswish"):
     row(f"F.{_name}", lambda x, *, _name=_name: f"ops.{_name}({x})", f"F.{_name}(x * 4)")
@@ -97,6 +97,12 @@ def _dropout2d(x: Symbol, p: Any = 0.5, training: bool = True, data_format: str 
     return f"ops.dropout2d({x}, {float(p)})" if training else f"{x}"
 
 
+@rows("F.dropout3d", "F.dropout3d(image.unsqueeze(2), 0.1, training=self.training)")
+def _dropout3d(x: Symbol, p: Any = 0.5, training: bool = True, *, _mode: bool) -> str:
+    only(training=(training, _mode))
+    return f"{owned('dropout', f'nn.Dropout3d(p={float(p)})')}({x})"
+
+
 @rows("F.linear", "F.linear(x, y[0, :2].T, y[0, 0, :2])")
 def _linear(x: Symbol, weight: Symbol, bias: Symbol | None = None) -> str:
     return f"ops.matmul({x}, {weight})" + ("" if bias is None else f" + {bias}")
@@ -166,12 +172,59 @@ def _attention(
     return f"attention({query}, {key}, {value}, {attn_mask}, {dropout})"
 
 
-@rows("F.pairwise_distance", "F.pairwise_distance(x[0], y[0])")
+@rows("F.pairwise_distance", "F.pairwise_distance(x[0], y[0])", "F.pairwise_distance(x[0], y[0], p=1)")
 def _pairwise_distance(x: Symbol, y: Symbol, p: Any = 2.0, epsilon: float = 1e-6, keepdim: bool = False) -> str:
-    only(p=(p, 2))
+    if p != 2:
+        return norm(f"({x} - {y} + {epsilon})", p, -1, keepdim)
     return f"ops.sqrt(ops.sum(ops.square({x} - {y} + {epsilon}), -1, {keepdim}))"
 
 
 @rows("F.bilinear", "F.bilinear(x[0], y[0], image[0, :, :4, :4])")
 def _bilinear(x1: Symbol, x2: Symbol, weight: Symbol, bias: Symbol | None = None) -> str:
     return f"ops.sum(ops.matmul({x1}, {weight}) * {x2}, -1).T" + ("" if bias is None else f" + {bias}")
+
+
+def _per_channel(code: str, x: Symbol, weight: Any, bias: Any) -> str:
+    shape = (-1, *(1,) * (x.ndim - 2))
+    return code + "".join(f" {sign} {item}.reshape({shape})" for sign, item in (("*", weight), ("+", bias)) if item)
+
+
+@rows("F.batch_norm", "F.batch_norm(image, paddle.ones([4]), paddle.full([4], 2.0), x[0, 0], x[0, 1])")
+def _batch_norm(
+    x: Symbol,
+    running_mean: Symbol,
+    running_var: Symbol,
+    weight: Any = None,
+    bias: Any = None,
+    training: bool = False,
+    momentum: float = 0.9,
+    epsilon: float = 1e-5,
+) -> str:
+    only(training=(training, False))  # or else it changes the statistics
+    mean, variance = (
+        f"ops.stop_gradient({one}).reshape({(-1, *(1,) * (x.ndim - 2))})" for one in (running_mean, running_var)
+    )
+    return _per_channel(f"({x} - {mean}) * ops.rsqrt({variance} + {epsilon})", x, weight, bias)
+
+
+@rows("F.instance_norm", "F.instance_norm(image, weight=x[0, 0], bias=x[0, 1])")
+def _instance_norm(x: Symbol, *, weight: Any = None, bias: Any = None, eps: float = 1e-5) -> str:
+    return _per_channel(f"standardized({x}, {tuple(range(2, x.ndim))}, {eps})", x, weight, bias)
+
+
+@rows("F.group_norm", "F.group_norm(image, 2, weight=x[0, 0], bias=x[0, 1])")
+def _group_norm(x: Symbol, num_groups: Any, *, epsilon: float = 1e-5, weight: Any = None, bias: Any = None) -> str:
+    code = f"standardized({x}.reshape({x.shape[0]}, {num_groups}, -1), (2,), {epsilon}).reshape({x}.shape)"
+    return _per_channel(code, x, weight, bias)
+
+
+@rows("F.maxout", "F.maxout(image, 2)")
+def _maxout(x: Symbol, groups: Any, axis: int = 1) -> str:
+    axis = fixed(axis) % x.ndim
+    return f"ops.max({x}.reshape({(*x.shape[:axis], -1, groups, *x.shape[axis + 1 :])}), {axis + 1})[0]"
+
+
+@rows("F.label_smooth", "F.label_smooth(x)")
+def _label_smooth(label: Symbol, prior_dist: Any = None, epsilon: float = 0.1) -> str:
+    only(prior_dist=(prior_dist, None))
+    return f"(1 - {epsilon}) * {label} + {epsilon} / {label.shape[-1]}"

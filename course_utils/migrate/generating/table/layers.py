@@ -9,9 +9,10 @@ from typing import Any
 
 from paddle import nn
 
-from course_utils.migrate.generating.rules import Unsupported, listed, only, row, rows
+from course_utils.migrate.generating.rules import CHANNELS_LAST, Unsupported, listed, only, row, rows
+from course_utils.migrate.generating.table.convolutions import conv_padding
 from course_utils.migrate.generating.table.functional import dropout_cell
-from course_utils.migrate.generating.table.windows import conv_padding, edges, one_or_all, pool_cell
+from course_utils.migrate.generating.table.windows import edges, one_or_all, only_plain_padding, pool_cell
 
 NORM = {"weight": "gamma", "bias": "beta"}
 BATCH_NORM = {**NORM, "_mean": "moving_mean", "_variance": "moving_variance"}
@@ -40,19 +41,31 @@ def _layer_norm(layer: Any, x: Any = None) -> str:
     return f"nn.LayerNorm(normalized_shape={shape}, {axes}, epsilon={float(layer._epsilon)})"
 
 
-@rows("nn.BatchNorm1D", "nn.BatchNorm1D(4)(x.transpose([0, 2, 1]))", **BATCH_NORM)
-@rows("nn.BatchNorm2D nn.SyncBatchNorm", "nn.BatchNorm2D(4)(image)", **BATCH_NORM)
+@rows(
+    "nn.BatchNorm1D",
+    "nn.BatchNorm1D(4)(x.transpose([0, 2, 1]))",
+    'nn.BatchNorm1D(4, data_format="NLC")(x)',
+    **BATCH_NORM,
+)
+@rows(
+    "nn.BatchNorm2D nn.SyncBatchNorm",
+    "nn.BatchNorm2D(4)(image)",
+    'nn.BatchNorm2D(4, data_format="NHWC")(image[..., :4])',
+    **BATCH_NORM,
+)
 @rows("nn.BatchNorm3D", "nn.BatchNorm3D(4)(image.unsqueeze(2))", **BATCH_NORM)
 @rows("nn.BatchNorm", 'nn.BatchNorm(4, act="relu")(image)', **BATCH_NORM)
 def _batch_norm(layer: Any, x: Any = None) -> str:
     is_old = hasattr(layer, "_data_layout")
-    only(data_format=(layer._data_layout if is_old else layer._data_format, "NC", "NCL", "NCHW", "NCDHW"))
+    layout = layer._data_layout if is_old else layer._data_format
+    only(data_format=(layout, "NC", "NCL", "NCHW", "NCDHW", "NLC", "NHWC"))
     axes = max(1, x.ndim - 2) if x else {"1D": 1, "3D": 3}.get(type(layer).__name__[-2:], 2)
     always_batch = layer._trainable_statistics if is_old else layer._use_global_stats is False
     statistics = False if layer._use_global_stats else True if always_batch else None
     learns = getattr(layer, "_weight_attr", None) is not False or getattr(layer, "_bias_attr", None) is not False
     settings = f"eps={layer._epsilon}, momentum={layer._momentum}, affine={learns}, use_batch_statistics={statistics}"
-    return f"nn.BatchNorm{axes}d(num_features={layer._mean.shape[0]}, {settings})"
+    family = "ChannelsLast" if layout in CHANNELS_LAST else "nn."
+    return f"{family}BatchNorm{axes}d(num_features={layer._mean.shape[0]}, {settings})"
 
 
 @rows("nn.GroupNorm", "nn.GroupNorm(2, 4)(image)", **NORM)
@@ -77,24 +90,35 @@ def _instance_norm(layer: Any, x: Any = None) -> str:
     "nn.Conv1D(4, 2, 3)(image[:, :, 0])",
     'nn.Conv1D(4, 2, 3, data_format="NLC")(x)',
     'nn.Conv1D(4, 2, 3, padding=1, padding_mode="circular")(image[:, :, 0])',
+    "nn.Conv1D(4, 2, 3, padding=[2, 0])(image[:, :, 0])",
     weight="weight.squeeze(2)",
     bias="bias",
 )
 @rows("nn.Conv2D", "nn.Conv2D(4, 2, 3, padding=1)(image)", 'nn.Conv2D(4, 2, 3, 2, "SAME", groups=2)(image)',
+      'nn.Conv2D(4, 2, 3, data_format="NHWC")(image[..., :4])',
       'nn.Conv2D(4, 2, 3, padding=1, padding_mode="reflect")(image)', weight="weight", bias="bias")  # fmt: skip
 @rows("nn.Conv3D", "nn.Conv3D(4, 2, 3, padding=1)(image.unsqueeze(2))", weight="weight", bias="bias")
 @rows(
     "nn.Conv1DTranspose",
     "nn.Conv1DTranspose(4, 2, 3, stride=2)(image[:, :, 0])",
+    "nn.Conv1DTranspose(4, 2, 3, 2, 1, output_padding=1)(image[:, :, 0])",
     weight="weight.squeeze(2)",
     bias="bias",
 )
 @rows("nn.Conv2DTranspose", "nn.Conv2DTranspose(4, 2, 3, 2, 1, output_padding=1)(image)", weight="weight", bias="bias")
+@rows("nn.Conv3DTranspose", "nn.Conv3DTranspose(4, 2, 2, 2)(image.unsqueeze(2))", weight="weight", bias="bias")
 def _conv(layer: Any, x: Any = None) -> str:
-    axes, transposed = len(layer._stride), isinstance(layer, (nn.Conv1DTranspose, nn.Conv2DTranspose))
-    only(data_format=(layer._data_format, "NCL", "NCHW", "NCDHW", *([] if transposed else ["NLC"])))
-    name, padding = f"nn.Conv{axes}d{'Transpose' * transposed}", conv_padding(layer._padding, layer._dilation, axes)
-    name = "ChannelsLastConv1d" if layer._data_format == "NLC" else name
+    axes, transposed = (
+        len(layer._stride),
+        isinstance(layer, (nn.Conv1DTranspose, nn.Conv2DTranspose, nn.Conv3DTranspose)),
+    )
+    only(data_format=(layer._data_format, "NCL", "NCHW", "NCDHW", *([] if transposed else ["NLC", "NHWC"])))
+    only_plain_padding(layer._padding, layer._data_format)
+    name = f"{'ChannelsLast' if layer._data_format in CHANNELS_LAST else 'nn.'}Conv{axes}d{'Transpose' * transposed}"
+    if name == "nn.Conv1d" and not isinstance(layer._padding, str) and len(set(ends := edges(layer._padding, 1))) > 1:
+        name, padding = "UnevenConv1d", f"ends={ends}, pad_mode='valid'"
+    else:
+        padding = conv_padding(layer._padding, layer._dilation, axes)
     if layer._padding_mode != "zeros":
         if name not in ("nn.Conv1d", "nn.Conv2d"):
             raise Unsupported(f"padding_mode={layer._padding_mode!r}")
@@ -103,7 +127,7 @@ def _conv(layer: Any, x: Any = None) -> str:
         # MindSpore's `output_padding` only adds zeros. Paddle's takes less off the far edges.
         sizes = list(edges(layer._padding, axes))
         sizes[1::2] = (size - more for size, more in zip(sizes[1::2], listed(layer.output_padding, axes)))
-        if min(sizes) < 0 or axes == 1:
+        if min(sizes) < 0 or axes != 2:
             raise Unsupported(f"output_padding={layer.output_padding}")
         padding = f"pad_mode='pad', padding={tuple(sizes)}"
     return (
@@ -159,7 +183,6 @@ def _dropout2d(layer: Any, x: Any = None) -> str:
 
 @rows("nn.MaxPool2D", "nn.MaxPool2D(2)(image)", "nn.MaxPool2D(3, 2, padding=1)(image)")
 def _max_pool(layer: Any, x: Any = None) -> str:
-    only(return_mask=(layer.return_mask, False), data_format=(layer.data_format, "NCHW"))
     return pool_cell("Max", layer.ksize, layer.stride, layer.padding, layer.ceil_mode)
 
 

@@ -5,10 +5,15 @@ from __future__ import annotations
 from typing import Any
 
 from course_utils.migrate.generating.rules import only, row, rows
-from course_utils.migrate.generating.sizes import Symbol
+from course_utils.migrate.generating.sizes import Symbol, fixed
 
 
-@rows("F.cross_entropy", "F.cross_entropy(x, ids, ignore_index=0)")
+@rows(
+    "F.cross_entropy",
+    "F.cross_entropy(x, ids, ignore_index=0)",
+    "F.cross_entropy(x, F.softmax(y), soft_label=True)",
+    "F.cross_entropy(x.mT, ids, axis=1)",
+)
 def _cross_entropy(
     input: Symbol,
     label: Symbol,
@@ -22,8 +27,16 @@ def _cross_entropy(
     *,
     _result: Symbol,
 ) -> str:
-    only(weight=(weight, None), soft_label=(soft_label, False), axis=(axis, -1, input.ndim - 1))
-    only(use_softmax=(use_softmax, True), label_smoothing=(label_smoothing, 0))
+    only(weight=(weight, None), use_softmax=(use_softmax, True), label_smoothing=(label_smoothing, 0))
+    axis = fixed(axis) % input.ndim
+    if soft_label:  # to which Paddle gives no gradient
+        return _reduced(f"-ops.sum(ops.stop_gradient({label}) * log_softmax({input}, {axis}), {axis}, True)", reduction)
+    if axis < input.ndim - 1:
+        only(reduction=(reduction, "mean", "sum"))
+        labels = f"{label}" if label.ndim == input.ndim else f"{label}.unsqueeze({axis})"
+        return (
+            f"cross_entropy({input}.swapaxes({axis}, -1), {labels}.swapaxes({axis}, -1), {ignore_index}, {reduction!r})"
+        )
     labels = f"{label}" if label.ndim == input.ndim else f"{label}.unsqueeze(-1)"
     code = f"cross_entropy({input}, {labels}, {ignore_index}, {reduction!r})"
     return code + ".squeeze(-1)" * (reduction == "none" and _result.ndim < input.ndim)
@@ -59,3 +72,34 @@ def _binary_cross_entropy(input: Symbol, label: Symbol, weight: Any = None, redu
 @rows("F.smooth_l1_loss", "F.smooth_l1_loss(x, y, delta=0.5)")
 def _smooth_l1_loss(input: Symbol, label: Symbol, reduction: str = "mean", delta: float = 1.0) -> str:
     return f"ops.huber_loss({input}, {label}, {reduction!r}, {delta})"
+
+
+row("F.square_error_cost", lambda input, label: f"ops.square({input} - {label})", "F.square_error_cost(x, y)")
+row(
+    "F.log_loss",
+    lambda input, label, epsilon=1e-4: (
+        f"-{label} * ops.log({input} + {epsilon}) - (1 - {label}) * ops.log(1 - {input} + {epsilon})"
+    ),
+    "F.log_loss(F.sigmoid(x[0, :, :1]), (y[0, :, :1] > 0).astype(x.dtype))",
+)
+row(
+    "F.margin_ranking_loss",
+    lambda input, other, label, margin=0.0, reduction="mean": _reduced(
+        f"ops.relu({margin} - {label} * ({input} - {other}))", reduction
+    ),
+    "F.margin_ranking_loss(x, y, paddle.ones_like(x), 0.1)",
+)
+
+
+@rows("F.kl_div", "F.kl_div(F.log_softmax(x), F.softmax(y))")
+def _kl_div(input: Symbol, label: Symbol, reduction: str = "mean") -> str:
+    target = f"ops.stop_gradient({label})"  # Paddle gives it no gradient
+    code = f"ops.relu({target}) * (ops.log(ops.clamp({target}, 1e-36)) - {input})"
+    return f"({code}).sum() / {input.shape[0]}" if reduction == "batchmean" else _reduced(code, reduction)
+
+
+@rows("F.nll_loss", "F.nll_loss(x[0], ids[0])")
+def _nll_loss(
+    input: Symbol, label: Symbol, weight: Any = None, ignore_index: int = -100, reduction: str = "mean"
+) -> str:
+    return f"ops.nll_loss({input}, {label}.to(ms.int32), {weight}, {ignore_index}, {reduction!r})"

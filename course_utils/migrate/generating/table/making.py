@@ -30,8 +30,10 @@ _filled("zeros")
 _filled("ones")
 
 
-@rows("paddle.full", "paddle.full(x.shape, 0.5)", "paddle.full([], 0.5)")
+@rows("paddle.full", "paddle.full(x.shape, 0.5)", "paddle.full([], 0.5)", "paddle.full([2], ids.max())")
 def _full(shape: Any, fill_value: Any, dtype: Any = None, *, _result: Symbol) -> str:
+    if isinstance(fill_value, Symbol):
+        return f"ops.stop_gradient({fill_value}).to({ms_dtype(_result.dtype)}).broadcast_to({shape_code(shape)})"
     if not _result.ndim:
         return tensor_code(fill_value, _result.dtype)
     return f"ops.full({shape_code(shape)}, {fill_value}, dtype={ms_dtype(_result.dtype)})"
@@ -51,8 +53,12 @@ def _arange(start: Any = 0, end: Any = None, step: Any = 1, dtype: Any = None, *
     return f"ops.arange({spread(bounds)}, dtype={ms_dtype(_result.dtype)})"
 
 
-@rows("paddle.linspace", "paddle.linspace(-1, 1, x.shape[1])")
+@rows("paddle.linspace", "paddle.linspace(-1, 1, x.shape[1])", 'paddle.linspace(1, 4, 4, "int64")')
 def _linspace(start: Any, stop: Any, num: Any, dtype: Any = None, *, _result: Symbol) -> str:
+    if "int" in _result.dtype:
+        if stop - start + 1 != num:  # the result would depend on how each framework rounds
+            raise Unsupported(f"dtype={_result.dtype!r}")
+        return _arange(start, stop + 1, _result=_result)
     only(dtype=(_result.dtype, "float32"))
     return f"ops.linspace({tensor_code(start, 'float32')}, {tensor_code(stop, 'float32')}, {num})"
 
@@ -71,6 +77,8 @@ def _to_tensor(data: Any, dtype: Any = None, place: Any = None, stop_gradient: b
         raise Unsupported("data=[Tensor]")
     if np.prod(_result.sizes) > LARGEST_CONSTANT:
         raise Unsupported(f"data.size > {LARGEST_CONSTANT} (register_buffer)")
+    if "int" in _result.dtype and isinstance(data, (list, tuple)) and all(isinstance(item, int) for item in data):
+        _result.numbers = list(data)
     return tensor_code(data.tolist() if isinstance(data, np.ndarray) else data, _result.dtype)
 
 
@@ -113,3 +121,20 @@ def _uniform(shape: Any, dtype: Any = None, min: float = -1.0, max: float = 1.0,
 @rows("paddle.normal", "paddle.normal(20.0, 1.0, x.shape) > 9")
 def _normal(mean: Any = 0.0, std: Any = 1.0, shape: Any = None) -> str:
     return f"ops.randn({shape_code(shape)}) * {std} + {mean}"
+
+
+@rows("Tensor.new_zeros", "x.new_zeros([x.shape[0], 2])")
+def _new_zeros(x: Symbol, size: Any, *more: Any, dtype: Any = None, _result: Symbol) -> str:
+    return _full((size, *more) if more else size, 0, _result=_result)
+
+
+@rows("Tensor.new_ones", "x.new_ones([x.shape[0], 2])")
+def _new_ones(x: Symbol, size: Any, *more: Any, dtype: Any = None, _result: Symbol) -> str:
+    return _full((size, *more) if more else size, 1, _result=_result)
+
+
+row(
+    "Tensor.new_full",
+    lambda x, size, fill_value, *, dtype=None, _result: _full(size, fill_value, _result=_result),
+    "x.new_full([2], 0.5)",
+)

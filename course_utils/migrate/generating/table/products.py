@@ -5,8 +5,8 @@ from __future__ import annotations
 from dataclasses import dataclass
 from typing import Any
 
-from course_utils.migrate.generating.rules import Unsupported, owned, row, rows
-from course_utils.migrate.generating.sizes import Symbol
+from course_utils.migrate.generating.rules import Unsupported, listed, owned, row, rows
+from course_utils.migrate.generating.sizes import Symbol, fixed
 
 
 @rows(
@@ -105,3 +105,22 @@ row(
     lambda input, x, y, beta=1.0, alpha=1.0: f"{beta} * {input} + {alpha} * ops.matmul({x}, {y})",
     "paddle.addmm(x[0], x[0], y[0, :4])",
 )
+row("paddle.inner", lambda x, y: f"ops.inner({x}, {y})", "paddle.inner(x, y[0])")
+row("paddle.inverse", lambda x: f"ops.inverse({x})", "paddle.inverse(x.mT @ x + paddle.eye(4))")
+row(
+    "paddle.baddbmm",
+    lambda input, x, y, beta=1.0, alpha=1.0: f"{beta} * {input} + {alpha} * ops.bmm({x}, {y})",
+    "paddle.baddbmm(x, x, y[:, :4])",
+)
+
+
+@rows("paddle.tensordot", "paddle.tensordot(x, y[0].T, 1)", "paddle.tensordot(x, y, [[0, 2], [0, 2]])")
+def _tensordot(x: Symbol, y: Symbol, axes: Any = 2) -> str:
+    axes = fixed(axes)
+    pairs = (list(range(x.ndim - axes, x.ndim)), list(range(axes))) if isinstance(axes, int) else listed(axes)
+    if len(pairs) != 2 or not all(isinstance(one, (list, tuple)) for one in pairs) or len(pairs[0]) != len(pairs[1]):
+        raise Unsupported(f"axes={axes}")
+    left, right = list("abcdefgh"[: x.ndim]), list("stuvwxyz"[: y.ndim])
+    for one, other in zip(*pairs):
+        right[other] = left[one]
+    return _einsum(f"{''.join(left)},{''.join(right)}", x, y)

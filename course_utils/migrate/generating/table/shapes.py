@@ -31,6 +31,7 @@ def _varargs(first: Any, more: tuple[Any, ...]) -> tuple[Any, ...]:
 
 @rows("paddle.cast Tensor.astype", 'ids.astype("float32")')
 def cast(x: Symbol, dtype: Any, *, _result: Symbol) -> str:
+    _result.numbers = x.numbers if "int" in _result.dtype else []
     return f"{x}" if x.dtype == _result.dtype else f"{x}.to({ms_dtype(_result.dtype)})"
 
 
@@ -109,6 +110,13 @@ def _expand(x: Symbol, shape: Any, *more: Any) -> str:
 
 row("paddle.expand_as", lambda x, y: f"{x}.broadcast_to({y}.shape)", "x[:, :1].expand_as(y)")
 row("paddle.tile", lambda x, repeat_times: f"ops.tile({x}, {shape_code(repeat_times)})", "x.tile([1, 2, 1])")
+row(
+    "Tensor.repeat",
+    lambda x, repeats, *more: f"ops.tile({x}, {shape_code(_varargs(repeats, more))})",
+    "x.repeat(1, 2, 1)",
+)
+row("paddle.hstack", lambda x: f"ops.hstack({list(x)})", "paddle.hstack([x, y])")
+row("paddle.vstack", lambda x: f"ops.vstack({list(x)})", "paddle.vstack([x, y])")
 row("paddle.concat", lambda x, axis=0: f"ops.cat({list(x)}, {fixed(axis)})", "paddle.concat([x, y], axis=-1)")
 row("paddle.stack", lambda x, axis=0: f"ops.stack({list(x)}, {fixed(axis)})", "paddle.stack([x, y], axis=1)")
 row("paddle.unstack", lambda x, axis=0, num=None: f"ops.unbind({x}, {fixed(axis)})", "x.unstack(axis=2)")
@@ -128,10 +136,12 @@ def _split(x: Symbol, num_or_sections: Any, axis: int = 0) -> str:
 row("paddle.chunk", lambda x, chunks, axis=0: _split(x, chunks, axis), "x.chunk(2, axis=-1)")
 
 
-@rows("paddle.repeat_interleave", "x.repeat_interleave(2, axis=1)")
-def _repeat_interleave(x: Symbol, repeats: Any, axis: int) -> str:
+@rows("paddle.repeat_interleave", "x.repeat_interleave(2, axis=1)", "x.repeat_interleave(2)")
+def _repeat_interleave(x: Symbol, repeats: Any, axis: Any = None) -> str:
     if isinstance(repeats, Symbol):
         raise Unsupported("repeats=Tensor")
+    if axis is None:
+        return f"ops.tile({x}.reshape(-1, 1), (1, {repeats})).reshape(-1)"
     return f"ops.gather({x}, ops.arange({x.shape[axis] * repeats}) // {repeats}, {fixed(axis)})"
 
 
@@ -193,7 +203,7 @@ row(
 
 
 @rows("paddle.slice paddle.strided_slice", "paddle.slice(x, axes=[1], starts=[1], ends=[3])")
-def _slice(input: Symbol, axes: Any, starts: Any, ends: Any, strides: Any = None) -> str:
+def sliced(input: Symbol, axes: Any, starts: Any, ends: Any, strides: Any = None) -> str:
     steps = strides or [None] * len(axes)
     if any(step is not None and step < 0 for step in steps):
         raise Unsupported(f"strides={strides}")

@@ -1,10 +1,20 @@
-"""What slides over an image or a sequence, or resizes it: convolutions, pooling, padding and interpolation."""
+"""What slides over an image or a sequence: pooling, padding and sampling."""
 
 from __future__ import annotations
 
 from typing import Any
 
-from course_utils.migrate.generating.rules import Unsupported, listed, only, owned, row, rows, shape_code
+from course_utils.migrate.generating.rules import (
+    CHANNELS_LAST,
+    Unsupported,
+    channels_first,
+    listed,
+    only,
+    owned,
+    row,
+    rows,
+    shape_code,
+)
 from course_utils.migrate.generating.sizes import Number, Symbol, fixed
 
 
@@ -26,40 +36,10 @@ def edges(padding: Any, axes: int) -> tuple[int, ...]:
     )
 
 
-def conv_padding(padding: Any, dilation: Any, axes: int) -> str:
-    if isinstance(padding, str) and padding.upper() == "SAME":
-        only(dilation=(one_or_all(dilation), 1))  # which Paddle would ignore
-        return "pad_mode='same', padding=0"
-    sizes = one_or_all(edges(padding, axes))
-    if axes == 1 and isinstance(sizes, tuple):
+def only_plain_padding(padding: Any, data_format: str) -> None:
+    """A padding with a pair for every axis is read as if the channels came first."""
+    if data_format in CHANNELS_LAST and isinstance(listed(padding)[0], (list, tuple)):
         raise Unsupported(f"padding={padding}")
-    return f"pad_mode='pad', padding={sizes}"
-
-
-def _conv(axes: int, layout: str, example: str) -> None:
-    def write(
-        x: Symbol,
-        weight: Symbol,
-        bias: Any = None,
-        stride: Any = 1,
-        padding: Any = 0,
-        dilation: Any = 1,
-        groups: Any = 1,
-        data_format: str = layout,
-    ) -> str:
-        only(data_format=(data_format, layout))
-        if not isinstance(padding, str) and axes == 2 and len(set(sizes := edges(padding, 2))) > 1:
-            x, padding = f"ops.pad({x}, {sizes[2:] + sizes[:2]})", 0  # type: ignore[assignment]
-        settings = (
-            f"stride={one_or_all(stride)}, {conv_padding(padding, dilation, axes)}, dilation={one_or_all(dilation)}"
-        )
-        return f"ops.conv{axes}d({x}, {weight}, {bias}, {settings}, groups={fixed(groups)})"
-
-    row(f"F.conv{axes}d", write, example)
-
-
-_conv(1, "NCL", "F.conv1d(image[:, :, 0], image[:2, :, 0, :3], padding=1)")
-_conv(2, "NCHW", "F.conv2d(image, image[:2, :, :3, :3], padding=[1, 0])")
 
 
 def pool_cell(kind: str, kernel: Any, stride: Any, padding: Any, ceil_mode: bool) -> str:
@@ -79,18 +59,26 @@ def _pool(kind: str, x: Symbol, kernel: Any, stride: Any, padding: Any, ceil_mod
     axes = x.ndim - 2
     follows_input = any(isinstance(size, Number) and size.varies for size in listed(kernel))
     if follows_input and padding == 0 and listed(kernel, axes) == tuple(x.shape[2:]):
-        return _adaptive(kind, x, 1)
+        return adaptive(kind, x, 1)
     code = f"{x}"
     if axes == 1:
         code, kernel, stride = f"{x}.unsqueeze(2)", (1, *listed(kernel)), stride and (1, *listed(stride))
         padding = padding if isinstance(padding, str) else (0, 0, *edges(padding, 1))
+    if kind == "Avg" and str(padding).upper() == "SAME":
+        only(exclusive=(exclusive, True), ceil_mode=(ceil_mode, False), stride=(one_or_all(stride or kernel), 1))
+        padding = [edge for size in fixed(listed(kernel, 2)) for edge in ((size - 1) // 2, size // 2)]
     if not exclusive and any(sizes := edges(padding, 2)):
         code, padding = f"ops.pad({code}, {sizes[2:] + sizes[:2]})", 0
     return f"{owned('pool', pool_cell(kind, kernel, stride, padding, ceil_mode))}({code})" + ".squeeze(2)" * (axes == 1)
 
 
 @rows("F.max_pool1d", "F.max_pool1d(x, 2, padding=1)", "F.max_pool1d(x, x.shape[2])")
-@rows("F.max_pool2d", "F.max_pool2d(image, 2)", "F.max_pool2d(image, 3, 2, ceil_mode=True)")
+@rows(
+    "F.max_pool2d",
+    "F.max_pool2d(image, 2)",
+    "F.max_pool2d(image, 3, 2, ceil_mode=True)",
+    'F.max_pool2d(image, 2, data_format="NHWC")',
+)
 def _max_pool(
     x: Symbol,
     kernel_size: Any,
@@ -100,8 +88,33 @@ def _max_pool(
     ceil_mode: bool = False,
     data_format: str = "NCHW",
 ) -> str:
-    only(return_mask=(return_mask, False), data_format=(data_format, "NCHW"))
-    return _pool("Max", x, kernel_size, stride, padding, ceil_mode)
+    if return_mask:
+        only(ndim=(x.ndim, 4), data_format=(data_format, "NCHW"), ceil_mode=(ceil_mode, False))
+        only(
+            padding=(one_or_all(edges(padding, 2)), 0),
+            stride=(one_or_all(stride or kernel_size), one_or_all(kernel_size)),
+        )
+        return f"max_pool_with_places({x}, {fixed(listed(kernel_size, 2))})"
+    only_plain_padding(padding, data_format)
+    return channels_first(x, data_format, lambda x: _pool("Max", x, kernel_size, stride, padding, ceil_mode))
+
+
+@rows(
+    "F.max_unpool2d",
+    "z, places = F.max_pool2d(image, 2, return_mask=True); F.max_unpool2d(z, places, 2, output_size=image.shape)",
+)
+def _max_unpool(
+    x: Symbol,
+    indices: Symbol,
+    kernel_size: Any,
+    stride: Any = None,
+    padding: Any = 0,
+    data_format: str = "NCHW",
+    output_size: Any = None,
+) -> str:
+    only(padding=(one_or_all(padding), 0), stride=(one_or_all(stride or kernel_size), one_or_all(kernel_size)))
+    whole = [size * step for size, step in zip(x.shape[2:], listed(kernel_size, 2))]
+    return f"max_unpool({x}, {indices}, {shape_code(listed(output_size or whole)[-2:])})"
 
 
 @rows("F.avg_pool1d", "F.avg_pool1d(x, 3, 1, padding=1)")
@@ -111,7 +124,12 @@ def _avg_pool1d(
     return _pool("Avg", x, kernel_size, stride, padding, ceil_mode, exclusive)
 
 
-@rows("F.avg_pool2d", "F.avg_pool2d(image, 3, 2, 1)", "F.avg_pool2d(image, 3, 2, 1, ceil_mode=True, exclusive=False)")
+@rows(
+    "F.avg_pool2d",
+    "F.avg_pool2d(image, 3, 2, 1)",
+    "F.avg_pool2d(image, 3, 2, 1, ceil_mode=True, exclusive=False)",
+    'F.avg_pool2d(image, (2, 3), 1, "SAME")',
+)
 def _avg_pool2d(
     x: Symbol,
     kernel_size: Any,
@@ -122,11 +140,12 @@ def _avg_pool2d(
     divisor_override: Any = None,
     data_format: str = "NCHW",
 ) -> str:
-    only(divisor_override=(divisor_override, None), data_format=(data_format, "NCHW"))
-    return _pool("Avg", x, kernel_size, stride, padding, ceil_mode, exclusive)
+    only(divisor_override=(divisor_override, None))
+    only_plain_padding(padding, data_format)
+    return channels_first(x, data_format, lambda x: _pool("Avg", x, kernel_size, stride, padding, ceil_mode, exclusive))
 
 
-def _adaptive(kind: str, x: Symbol, output_size: Any) -> str:
+def adaptive(kind: str, x: Symbol, output_size: Any) -> str:
     sizes = listed(output_size, x.ndim - 2)
     if all(not getattr(size, "varies", False) and size == 1 for size in sizes):
         axes = 2 if x.ndim == 3 else tuple(range(2, x.ndim))
@@ -149,21 +168,28 @@ def _adaptive(kind: str, x: Symbol, output_size: Any) -> str:
     "F.adaptive_avg_pool2d(image, 1)",
     "F.adaptive_avg_pool2d(image, 4)",
     "F.adaptive_avg_pool2d(image, (None, 1))",
+    'F.adaptive_avg_pool2d(image, 1, data_format="NHWC")',
 )
 def _adaptive_avg_pool(x: Symbol, output_size: Any, data_format: str = "NCHW") -> str:
-    only(data_format=(data_format, "NCHW", "NCDHW"))
-    return _adaptive("Avg", x, output_size)
+    return channels_first(x, data_format, lambda x: adaptive("Avg", x, output_size))
 
 
 @rows("F.adaptive_max_pool1d", "F.adaptive_max_pool1d(x, 1)")
-@rows("F.adaptive_max_pool2d", "F.adaptive_max_pool2d(image, 1)", "F.adaptive_max_pool2d(image, 2)")
+@rows(
+    "F.adaptive_max_pool2d F.adaptive_max_pool3d", "F.adaptive_max_pool2d(image, 1)", "F.adaptive_max_pool2d(image, 2)"
+)
 def _adaptive_max_pool(x: Symbol, output_size: Any, return_mask: bool = False) -> str:
     only(return_mask=(return_mask, False))
-    return _adaptive("Max", x, output_size)
+    return adaptive("Max", x, output_size)
 
 
 @rows(
-    "F.pad", "F.pad(image, [1, 0, 2, 1])", 'F.pad(image, [1, 1, 1, 1], mode="reflect")', "F.pad(x, [0, 0, 1, 2, 0, 0])"
+    "F.pad",
+    "F.pad(image, [1, 0, 2, 1])",
+    'F.pad(image, [1, 1, 1, 1], mode="reflect")',
+    "F.pad(x, [0, 0, 1, 2, 0, 0])",
+    'F.pad(x, [2, 1], mode="replicate", data_format="NLC")',
+    "F.pad(image, paddle.to_tensor([0, image.shape[3] % 4, 0, 1], 'int32'))",
 )
 def _pad(
     x: Symbol,
@@ -173,54 +199,24 @@ def _pad(
     data_format: Any = None,
     pad_from_left_axis: bool = True,
 ) -> str:
-    if isinstance(pad, Symbol):
+    sizes = listed(pad)
+    if any(isinstance(size, Symbol) for size in sizes):
         raise Unsupported("pad=Tensor")
-    sizes = tuple(pad)
     if mode == "constant" and len(sizes) == 2 * x.ndim:  # then Paddle begins with the first axis
         pairs = list(zip(sizes[::2], sizes[1::2]))
         sizes = tuple(size for pair in (pairs[::-1] if pad_from_left_axis else pairs) for size in pair)
     elif data_format in ("NLC", "NHWC", "NDHWC"):
-        only(mode=(mode, "constant"))
+        if mode != "constant":
+            return channels_first(x, data_format, lambda x: _pad(x, pad, mode))
         sizes = (0, 0, *sizes)
     rest = f", {mode!r}" if mode != "constant" else f", value={value}" if value else ""
     return f"ops.pad({x}, {sizes}{rest})"
 
 
-@rows(
-    "F.interpolate F.upsample",
-    "F.interpolate(image, scale_factor=2)",
-    "F.interpolate(image, size=[9, 11])",
-    'F.interpolate(x, size=[7], mode="linear", data_format="NCW")',
-    'F.interpolate(image, size=[9, 11], mode="bilinear")',
-    'F.interpolate(image, scale_factor=2, mode="bilinear", align_corners=True)',
-)
-def _interpolate(
-    x: Symbol,
-    size: Any = None,
-    scale_factor: Any = None,
-    mode: str = "nearest",
-    align_corners: bool = False,
-    align_mode: int = 0,
-    data_format: Any = None,
-    recompute_scale_factor: Any = None,
-) -> str:
-    mode = mode.lower()
-    only(mode=(mode, "nearest", "linear", "bilinear"), data_format=(data_format, None, "NCHW", "NCW"))
-    if isinstance(size, Symbol) or "linear" in mode and align_mode and not align_corners:
-        raise Unsupported("size=Tensor" if isinstance(size, Symbol) else "align_mode=1")
-    if size is None:
-        size = []
-        for whole, factor in zip(x.shape[2:], fixed(listed(scale_factor, x.ndim - 2))):
-            over, under = float(factor).as_integer_ratio()
-            if under > 1 and whole * over % under != 0:  # Paddle would sample by the factor, and not by the sizes
-                raise Unsupported(f"scale_factor={factor}")
-            size.append(whole * over // under if under > 1 else whole * over)
-    if x.ndim == 4:  # unlike `ops.interpolate`, these take dynamic shapes
-        bilinear = f"ops.ResizeBilinearV2(align_corners={bool(align_corners)}, half_pixel_centers={not align_corners})"
-        resize = owned("resize", "ops.ResizeNearestNeighborV2()" if mode == "nearest" else bilinear)
-        return f"{resize}({x}, {listed(size, 2)})"
-    corners = "" if mode == "nearest" else f", align_corners={bool(align_corners)}"
-    return f"ops.interpolate({x}, size={listed(size, x.ndim - 2)}, mode={mode!r}{corners})"
+@rows("F.temporal_shift", "F.temporal_shift(paddle.concat([image, image * 2]), 2)")
+def _temporal_shift(x: Symbol, seg_num: Any, shift_ratio: Any = 0.25) -> str:
+    first, second = (int(fixed(x.shape[1]) * count * fixed(shift_ratio)) for count in (1, 2))
+    return f"temporal_shift({x}, {seg_num}, {first}, {second})"
 
 
 @rows("F.pixel_shuffle", "F.pixel_shuffle(image, 2)")
@@ -254,6 +250,16 @@ def _unfold(x: Symbol, kernel_sizes: Any, strides: Any = 1, paddings: Any = 0, d
     return f"ops.unfold({x}, {sizes})"
 
 
+@rows("F.fold", "F.fold(F.unfold(image, 2), image.shape[2:], 2)")
+def _fold(
+    x: Symbol, output_sizes: Any, kernel_sizes: Any, strides: Any = 1, paddings: Any = 0, dilations: Any = 1
+) -> str:
+    if len(listed(paddings)) == 4:
+        raise Unsupported(f"paddings={paddings}")
+    sizes = ", ".join(str(fixed(listed(one, 2))) for one in (kernel_sizes, dilations, paddings, strides))
+    return f"ops.fold({x}, Tensor({listed(output_sizes, 2)}, ms.int32), {sizes})"
+
+
 @rows("F.grid_sample", "F.grid_sample(image, image[..., :2].sin())")
 def _grid_sample(
     x: Symbol, grid: Symbol, mode: str = "bilinear", padding_mode: str = "zeros", align_corners: bool = True
@@ -279,11 +285,16 @@ def _local_response_norm(
 
 def _pool3d(kind: str) -> None:
     def write(x: Symbol, kernel_size: Any, stride: Any = None, padding: Any = 0) -> str:
-        only(padding=(one_or_all(padding), 0))
         sizes = f"kernel_size={one_or_all(kernel_size)}, stride={one_or_all(stride or kernel_size)}"
-        return f"{owned('pool', f'nn.{kind}Pool3d({sizes})')}({x})"
+        around, code = edges(padding, 3), f"{x}"
+        if any(around):
+            if kind == "Avg":
+                raise Unsupported(f"padding={padding}")
+            code = f"ops.pad({x}, {around[4:] + around[2:4] + around[:2]}, value=-inf)"
+        return f"{owned('pool', f'nn.{kind}Pool3d({sizes})')}({code})"
 
-    row(f"F.{kind.lower()}_pool3d", write, f"F.{kind.lower()}_pool3d(image.unsqueeze(1), 2)")
+    padded = ["F.max_pool3d(image.unsqueeze(1), 3, 2, [0, 1, 1])"] if kind == "Max" else []
+    row(f"F.{kind.lower()}_pool3d", write, f"F.{kind.lower()}_pool3d(image.unsqueeze(1), 2)", *padded)
 
 
 _pool3d("Max")

@@ -1,0 +1,79 @@
+"""Less common ways to pick from a tensor, or to put values into one."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from course_utils.migrate.generating.rules import (
+    Unsupported,
+    listed,
+    only,
+    row,
+    rows,
+    shape_code,
+)
+from course_utils.migrate.generating.sizes import Symbol, fixed
+from course_utils.migrate.generating.table.shapes import sliced
+
+
+@rows("paddle.crop", "paddle.crop(x, [-1, 2, 3], [0, 1, 1])")
+def _crop(x: Symbol, shape: Any, offsets: Any = None) -> str:
+    sizes, starts = listed(shape), listed(offsets or 0, x.ndim)
+    if any(isinstance(one, Symbol) for one in (*sizes, *starts)):
+        raise Unsupported("shape=Tensor")
+    return sliced(
+        x, list(range(x.ndim)), starts, [None if size == -1 else start + size for start, size in zip(starts, sizes)]
+    )
+
+
+@rows("paddle.diff", "x.diff(axis=1)")
+def _diff(x: Symbol, n: int = 1, axis: int = -1) -> str:
+    only(n=(n, 1))
+    return f"{sliced(x, [axis], [1], [None])} - {sliced(x, [axis], [None], [-1])}"
+
+
+@rows("paddle.diag_embed", "paddle.diag_embed(x)")
+def _diag_embed(input: Symbol) -> str:
+    """Paddle's has no gradient."""
+    return f"ops.stop_gradient({input}).unsqueeze(-1) * ops.eye({input.shape[-1]}, dtype={input}.dtype)"
+
+
+row(
+    "paddle.trace",
+    lambda x, offset=0, axis1=0, axis2=1: f"ops.sum(ops.diagonal({x}, {offset}, {axis1}, {axis2}), -1)",
+    "x.trace(0, 1, 2)",
+)
+row(
+    "paddle.scatter_nd_add",
+    lambda x, index, updates: f"{x} + ops.scatter_nd({index}, {updates}, {x}.shape)",
+    "paddle.scatter_nd_add(x[0], ids[:1].T, y[0])",
+)
+row(
+    "paddle.scatter_nd",
+    lambda index, updates, shape: f"ops.scatter_nd({index}, {updates}, {shape_code(shape)})",
+    "paddle.scatter_nd(ids[:1].T, y[0], [5, 4])",
+)
+
+
+@rows("paddle.index_add", "paddle.index_add(x[0], ids[0], 0, y[0])")
+def _index_add(x: Symbol, index: Symbol, axis: int, value: Symbol) -> str:
+    only(axis=(axis, 0))
+    return f"{x} + ops.scatter_nd({index}.unsqueeze(1), {value}, {x}.shape)"
+
+
+@rows("paddle.rot90", "paddle.rot90(image, 1, [2, 3])")
+def _rot90(x: Symbol, k: int = 1, axes: Any = (0, 1)) -> str:
+    (first, second), code = fixed(axes), f"{x}"
+    for _turn in range(fixed(k) % 4):
+        code = f"ops.flip({code}, ({second},)).swapaxes({first}, {second})"
+    return code
+
+
+@rows("paddle.triu_indices", "x[:, paddle.triu_indices(4, 4, 1)[1]]")
+def _triu_indices(row: Any, col: Any = None, offset: Any = 0) -> str:
+    return f"ops.nonzero(ops.triu(ops.ones({(row, row if col is None else col)}), {fixed(offset)})).T"
+
+
+@rows("paddle.tril_indices", "x[:, paddle.tril_indices(4, 4, -1)[0]]")
+def _tril_indices(row: Any, col: Any, offset: Any = 0) -> str:
+    return f"ops.nonzero(ops.tril(ops.ones({(row, col)}), {fixed(offset)})).T"
