@@ -23,6 +23,7 @@ class Variant:
 
 
 Line = dict[Variant, Any]  # a statement, as each variant that has it has it
+Block = tuple[set[Variant], list[Any]]  # statements in a row, and the variants that have them
 
 
 def skeleton(node: Any) -> str:
@@ -90,6 +91,40 @@ def _refilled(chosen: set[Variant], statements: list[Any]) -> set[str]:
     return {name for name in names if any(f"{name} is not None" not in one.facts for one in chosen)}  # not a message
 
 
+def _cases(blocks: list[Block], variants: list[Variant]) -> list[Block]:
+    """The first blocks, if each variant has just one of them."""
+    for count in range(2, len(blocks) + 1):
+        covered = [variant for chosen, _statements in blocks[:count] for variant in chosen]
+        if len(covered) == len(set(covered)) == len(variants):
+            return blocks[:count]
+    return []
+
+
+def _one_call(cases: list[Block], refilled: set[str]) -> Any:
+    """If they all call one cell, and only leave out arguments that are None: the call that passes them all."""
+    calls = [getattr(statements[0], "value", None) for _chosen, statements in cases if len(statements) == 1]
+    if not cases or len(calls) < len(cases) or not all(isinstance(call, ast.Call) for call in calls):
+        return None
+
+    def passed(statement: Any) -> list[str]:
+        return [text(one) for one in (*statement.value.args, *(word.value for word in statement.value.keywords))]
+
+    def head(statement: Any) -> list[str]:
+        return [text(one) for one in (statement.value.func, *getattr(statement, "targets", ()))]
+
+    given, (fullest,) = max(cases, key=lambda case: len(passed(case[1][0])))
+    layers = {id(variant.layer) for variant in given}
+    arguments = {fact.split()[0] for variant in given for fact in variant.facts if fact.endswith("None")} - refilled
+    for chosen, (statement,) in cases:
+        for variant in chosen:
+            absent = arguments - {fact.split()[0] for fact in variant.facts}
+            alike = passed(statement) == [code for code in passed(fullest) if code not in absent]
+            if not alike or head(statement) != head(fullest) or id(variant.layer) not in layers:
+                return None
+    differ_in_number = len({tuple(passed(statements[0])) for _chosen, statements in cases}) == len(cases)
+    return fullest if differ_in_number and head(fullest)[0].startswith("self.") else None
+
+
 def body(lines: list[Line], variants: list[Variant], unify: Callable[[Line], Any]) -> list[Any]:
     """The statements, each under its condition. `unify` makes one statement of those in a line."""
     blocks = [(chosen, [unify(line) for line in group]) for chosen, group in groupby(lines, key=set)]
@@ -108,10 +143,18 @@ def body(lines: list[Line], variants: list[Variant], unify: Callable[[Line], Any
         return re.sub(r"(?<![.\w])(\w+) is (not )?None", flagged, test)
 
     while blocks:
-        ran = [blocks[0]]
+        cases, ran = _cases(blocks, variants), [blocks[0]]
         chosen, statements = blocks.pop(0)
         if len(chosen) == len(variants):
             found += statements
+        elif call := _one_call(cases, refilled):
+            ran, blocks = cases, blocks[len(cases) - 1 :]
+            found.append(call)
+        elif len(cases) > 2 and not isinstance(statements[-1], ast.Return):  # a graph must see that one of them runs
+            ran, blocks, chain = cases, blocks[len(cases) - 1 :], cases[-1][1]
+            for some, theirs in reversed(cases[:-1]):
+                chain = [ast.If(parse(as_at_the_start(condition(some, variants) or "")), theirs, chain)]
+            found += chain
         else:
             ran += [blocks.pop(0)] if blocks and blocks[0][0] == set(variants) - chosen else []
             otherwise = ran[1][1] if ran[1:] else []

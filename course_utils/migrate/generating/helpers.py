@@ -216,7 +216,7 @@ def deform_conv(
     columns = taps % weight.shape[3] * dilation[1] + ops.arange(width) * stride[1] - padding[1]
     offset = offset.reshape(batch, -1, 2, height, width)
     rows, columns = rows.to(x.dtype) + offset[:, :, 0], columns.to(x.dtype) + offset[:, :, 1]
-    total = 0
+    total = Tensor(0.0)
     for down, across in ((0, 0), (0, 1), (1, 0), (1, 1)):
         row, column = ops.stop_gradient(ops.floor(rows)), ops.stop_gradient(ops.floor(columns))
         share = (rows - row if down else row + 1 - rows) * (columns - column if across else column + 1 - columns)

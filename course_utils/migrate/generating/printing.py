@@ -166,6 +166,9 @@ def lines(statements: list[Any], indent: str, taken: set[str] | None = None) -> 
     for statement in statements:
         if isinstance(statement, ast.If):
             found += [*_wrapped("if ", statement.test, ":", indent), *lines(statement.body, indent + INDENT, taken)]
+            while len(statement.orelse) == 1 and isinstance(statement.orelse[0], ast.If):
+                statement = statement.orelse[0]
+                found += _wrapped("elif ", statement.test, ":", indent) + lines(statement.body, indent + INDENT, taken)
             found += [f"{indent}else:", *lines(statement.orelse, indent + INDENT, taken)] if statement.orelse else []
         elif isinstance(statement, ast.Raise):
             found += _wrapped("raise ", statement.exc, "", indent)

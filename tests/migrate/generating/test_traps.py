@@ -116,6 +116,22 @@ def test_an_argument_that_was_filled_in_still_counts_as_left_out(traps, ported):
     ported(traps.FilledIn(), [(x,), (x, x)], (other,), (other, other))
 
 
+def test_two_optional_arguments_are_handed_on_in_one_call_and_compile(traps, ported):
+    import mindspore as ms
+
+    x = rows(2, 3)
+    examples = [(x,), (x, x), (x, None, x), (x, x, x)]
+    generated, cell = ported(traps.HandedOn(), examples, *examples)
+    assert generated.source.count("self.inner(") == 1
+    assert "elif " in generated.source
+
+    @ms.jit
+    def compiled(x):
+        return cell(x)
+
+    np.testing.assert_allclose(compiled(ms.Tensor(x)).asnumpy(), cell(ms.Tensor(x)).asnumpy(), atol=1e-6)
+
+
 def test_the_model_and_paddle_are_left_as_they_were(traps, generate):
     import paddle
 

@@ -187,6 +187,18 @@ class FilledIn(Base):
         return self.fc(x.sin() if given else x.cos()) + scale
 
 
+class HandedOn(nn.Layer):
+    def __init__(self):
+        super().__init__()
+        self.inner = Optional()
+
+    def forward(self, x, scale=None, shift=None):
+        x = self.inner(x, scale, shift)
+        x = x + 1
+        y = (x.sin(), x.cos(), x.exp(), x.abs())[2 * (scale is None) + (shift is None)]
+        return 2 * y
+
+
 class Unused(Base):
     def __init__(self):
         super().__init__()
