@@ -14,6 +14,20 @@ from course_utils.with_paddle.bert import arrays_of, build_model
 from course_utils.with_paddle.lora import add_lora
 
 CPU_TOKENS_AT_ONCE = 1280  # larger batches are added up in parts: no slower, and they fit a laptop's memory
+LEAST_FILLED = 0.8  # a window that would fill less of a part's width begins a new part, since padding costs as much
+
+
+def parts_for_cpu(batch: Sequence[Feature]) -> list[list[Feature]]:
+    """The batch in parts of similar lengths. Their gradients add up to the whole batch's."""
+    parts: list[list[Feature]] = []
+    width = 0
+    for feature in sorted(batch, key=lambda feature: -len(feature.window)):
+        if parts and len(feature.window) >= LEAST_FILLED * width and (len(parts[-1]) + 1) * width <= CPU_TOKENS_AT_ONCE:
+            parts[-1].append(feature)
+        else:
+            parts.append([feature])
+            width = len(feature.window)
+    return parts
 
 
 class Trainer:
@@ -45,12 +59,8 @@ class Trainer:
         self.model.train()
         paddle.seed(self.recipe.seed * 1_000_003 + step)  # dropout must not depend on where a run was resumed
         self.optimizer.set_lr(self.recipe.rate_at(step, steps))
-        at_once = len(batch)
-        if paddle.get_device() == "cpu":
-            at_once = max(1, CPU_TOKENS_AT_ONCE // self.recipe.reading.length)
         total = 0.0
-        for first in range(0, len(batch), at_once):
-            part = batch[first : first + at_once]
+        for part in parts_for_cpu(batch) if paddle.get_device() == "cpu" else [list(batch)]:
             ids, types, start, end = map(paddle.to_tensor, collate(part, self.model.config.pad_token_id))
             loss = self.model(ids, types, start_positions=start, end_positions=end)[0] * (len(part) / len(batch))
             loss.backward()
