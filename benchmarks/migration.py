@@ -39,12 +39,14 @@ def answering(folder: str, rounds: int) -> dict[str, float]:
 
     from course_utils import with_mindspore, with_paddle
     from course_utils.with_mindspore import exported
+    from course_utils.with_mindspore.answering import Compiled
 
     checkpoint = weights.load_checkpoint(folder)
+    cells = {"hand-written": with_mindspore.build_model(checkpoint), "generated": exported.load_cell(folder)}
+    cells |= {f"{name}, compiled": Compiled(cell) for name, cell in cells.items()}
     models = {
         "Paddle": with_paddle.logits_function(with_paddle.build_model(checkpoint)),
-        "hand-written": with_mindspore.logits_function(with_mindspore.build_model(checkpoint)),
-        "generated": with_mindspore.logits_function(exported.load_cell(folder)),
+        **{name: with_mindspore.logits_function(cell) for name, cell in cells.items()},
     }
     ids = np.random.default_rng(0).integers(1000, 8000, SHAPE)
     ids[-1, 200:] = 0
@@ -96,8 +98,10 @@ def main() -> None:
         if args.questions:
             compare_answers(Path(scratch) / "bert", args.questions)
     print(f"A batch of {SHAPE[0]} × {SHAPE[1]}:", ", ".join(f"{name} {time:.2f} s" for name, time in seconds.items()))
-    print(f"Generated against hand-written: {seconds['generated'] / seconds['hand-written']:.2f} (target: at most 1.1)")
-    print(f"Hand-written against Paddle: {seconds['hand-written'] / seconds['Paddle']:.2f} (target: at most 1.3)")
+    for way, name in (("", "eager"), (", compiled", "compiled, as a reader answers")):
+        by_hand, generated = seconds[f"hand-written{way}"], seconds[f"generated{way}"]
+        print(f"{name}: generated against hand-written {generated / by_hand:.2f} (target: at most 1.1)", end="; ")
+        print(f"hand-written against Paddle {by_hand / seconds['Paddle']:.2f} (target: at most 1.3)")
 
 
 if __name__ == "__main__":

@@ -15,13 +15,14 @@ TARGET = 1.3
 
 def answer(engine: str, spec: str, count: int) -> dict[str, Any]:
     """`count` questions in batches, and then a quarter of them one by one, each at its own width."""
-    reader, examples = load_reader(engine=engine), data.draw(data.load_examples(spec), count)
+    examples, opened = data.draw(data.load_examples(spec), count), time.perf_counter()
+    reader = load_reader(engine=engine)
     began = time.perf_counter()
     answers = reader.answer_all(examples)
     batched = time.perf_counter()
     answers += [reader.ask(example.context, example.question) for example in examples[: count // 4]]
     times = {"in batches": batched - began, "one by one": time.perf_counter() - batched}
-    return {"times": times, "answers": [found.text for found in answers]}
+    return {"loading": began - opened, "times": times, "answers": [found.text for found in answers]}
 
 
 def main() -> None:
@@ -31,6 +32,7 @@ def main() -> None:
     args = parser.parse_args()
 
     theirs, ours = (harness.measure(answer, side, args.data, args.questions) for side in ("paddle", "mindspore"))
+    print(f"loading, and in MindSpore compiling: MindSpore {ours['loading']:.1f} s, Paddle {theirs['loading']:.1f} s")
     for way, paddle_seconds in theirs["times"].items():
         seconds = ours["times"][way]
         ratio = f"{seconds / paddle_seconds:.2f} times (target: at most {TARGET})"

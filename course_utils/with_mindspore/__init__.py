@@ -4,14 +4,8 @@ from course_utils import runtime
 
 runtime.load_mindspore()  # threads and the device must be chosen before the imports below load MindSpore
 
-from course_utils.with_mindspore.bert import (
-    arrays_of,
-    build_model,
-    logits_function,
-    make_reader,
-    named_parameters,
-    softmax,
-)
+from course_utils.with_mindspore.answering import logits_function, make_reader
+from course_utils.with_mindspore.bert import arrays_of, build_model, named_parameters, softmax
 from course_utils.with_mindspore.lora import add_lora
 from course_utils.with_mindspore.records import read_records, write_records
 from course_utils.with_mindspore.step import AdamW, SpanLoss, TrainStep

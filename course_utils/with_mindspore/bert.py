@@ -13,7 +13,6 @@ from mindspore import Tensor, nn, ops
 from course_utils import runtime
 from course_utils.errors import CourseError
 from course_utils.messages import N_
-from course_utils.qa import LogitsFunction, Reader, Reading, Tokenizer
 from course_utils.weights import Arrays, Checkpoint, Config
 from course_utils.weights.checkpoint import from_mindspore_name
 from course_utils.with_mindspore.fast_ops import add_mask, gelu, swap_middle_axes
@@ -301,22 +300,3 @@ def arrays_of(model: nn.Cell, trainable_only: bool = False) -> Arrays:
         for name, parameter, transposed in named_parameters(model)
         if parameter.requires_grad or not trainable_only
     }
-
-
-def logits_function(model: nn.Cell) -> LogitsFunction:
-    """The model as a function on NumPy arrays. It runs in eval mode, and leaves the model in the mode that it had."""
-
-    def logits(input_ids: np.ndarray, token_type_ids: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        training = model.training
-        # Not compiled: a reader's batches differ in width, and each width would be a compilation of its own.
-        start, end = model.set_train(False)(Tensor(input_ids), Tensor(token_type_ids))
-        model.set_train(training)
-        return start.asnumpy(), end.asnumpy()
-
-    return logits
-
-
-def make_reader(checkpoint: Checkpoint, reading: Reading) -> Reader:
-    """A reader that runs a trained checkpoint in MindSpore."""
-    tokenizer = Tokenizer(checkpoint.vocabulary, checkpoint.lower_case)
-    return Reader(logits_function(build_model(checkpoint)), tokenizer, reading)

@@ -135,6 +135,18 @@ def test_both_frameworks_give_the_same_answers(with_mindspore, with_paddle, tiny
     assert ours.predict(examples) == theirs.predict(examples)
 
 
+@pytest.mark.parametrize("family", ["bert", "ernie"])
+def test_one_compiled_graph_gives_the_eager_logits_at_any_shape(with_mindspore, tiny_checkpoint, family):
+    model = with_mindspore.build_model(variant(tiny_checkpoint, model_type=family).with_head(), dropout=0.5)
+    compiled = with_mindspore.logits_function(with_mindspore.answering.Compiled(model.set_train()))
+    for shape in ((1, 9), (3, 17), (2, 2), (1, 1)):
+        ids = np.random.default_rng(0).integers(1, 50, shape)
+        ids[-1, 7:] = 0
+        np.testing.assert_allclose(
+            compiled(ids, ids % 2), with_mindspore.logits_function(model)(ids, ids % 2), atol=1e-5
+        )
+
+
 def test_it_answers_where_paddle_cannot_be_imported(tiny_model_folder):
     program = """
 import sys
