@@ -105,6 +105,8 @@ def ask(args: argparse.Namespace) -> int:
     files, question = _files_and_question(args)
     if question is not None:
         check_question(question)
+        if re.search("[\udc80-\udcff]", question):  # what Python makes of bytes that it could not decode
+            raise CourseError("The terminal and the system's locale use different encodings. Set both to UTF-8.")
     if args.top and args.top > MOST_ANSWERS:
         raise CourseError("--top can be at most {limit}.", limit=MOST_ANSWERS)
     library = Library(read_documents(*files))

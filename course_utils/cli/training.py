@@ -51,6 +51,7 @@ def register(commands: Any) -> None:
     parser.add_argument(
         "--brevity", type=float, metavar="X", help=_("how much short answers are preferred: 0 not at all, 1 as shipped")
     )
+    parser.add_argument("--glance", type=int, metavar="N", help=_("tokens in a shorter window that is tried first"))
     parser.add_argument("--seed", type=int, default=0, help=_("decides the order of the data and the new weights"))
     parser.add_argument(
         "--framework",
@@ -78,13 +79,16 @@ def _write_questions(examples: list[Example], file: Path) -> None:
 
 def training_examples(args: argparse.Namespace) -> list[Example]:
     """The questions of every DATA, less those that are held out, and with those that --mix makes."""
-    from course_utils.data.questions import hold_out
+    from course_utils.data.questions import draw, hold_out
     from course_utils.training.mix import mix
 
-    examples = [chosen_examples(source, args.limit, args.seed) for source in args.data]
-    if args.hold_out:
-        examples[-1], held_out = hold_out(examples[-1], args.data[-1])
+    examples = [chosen_examples(source, args.limit, args.seed) for source in args.data[:-1]]
+    last = chosen_examples(args.data[-1], None if args.hold_out else args.limit, args.seed)
+    if args.hold_out:  # before the draw, so that every --limit and --seed hold out the same passages
+        kept, held_out = hold_out(last, args.data[-1])
         _write_questions(held_out, Path(args.hold_out).expanduser())
+        last = draw(kept, args.limit, args.seed)
+    examples.append(last)
     joined = [example for some in examples for example in some]
     return mix(joined, args.seed) if args.mix else joined
 
@@ -106,10 +110,9 @@ def chosen_training(args: argparse.Namespace, questions: int) -> tuple[Recipe, B
     for name in ("layers", "epochs", "batch_size", "rate", "seed"):
         if getattr(args, name) is not None:
             recipe = replace(recipe, **{name: getattr(args, name)})
-    if args.window:
-        recipe = replace(recipe, reading=replace(recipe.reading, length=args.window))
-    if args.brevity is not None:
-        recipe = replace(recipe, reading=replace(recipe.reading, brevity=args.brevity))
+    for name, value in {"length": args.window, "brevity": args.brevity, "glance": args.glance}.items():
+        if value is not None:
+            recipe = replace(recipe, reading=replace(recipe.reading, **{name: value}))
     return recipe, start
 
 

@@ -18,6 +18,9 @@ LINE = re.compile(r"[^\n]+")
 CHAPTER = re.compile(r"第[\d一二三四五六七八九十百零]+(?P<unit>[编篇部章节節])")
 BULLET = re.compile(r"[-*+]\s|[•·●○■◆▪①-⑳]|[(（]?[\d一二三四五六七八九十]{1,3}(?:[)）、]|[.．](?!\d))")
 BLOCK_START = re.compile(rf"\u3000|\t|[#|>]|```|{CHAPTER.pattern}\s|第\w{{1,6}}条\s|{BULLET.pattern}")
+ENTRY = re.compile(
+    r"\s*(?:[^\W\d]{1,8}[:：]|\d[\d:：/.年月日~—-]{2,20}\s)"
+)  # 岗位：… or 08:30 …, as in a form or a timetable
 FINISHED = re.compile(r"[。！？!?：:；;.…][”’」』）)\"]{0,3}$")
 PUNCTUATION = re.compile(r"[。！？!?，；;：:]|[,.](?!\d)")
 NARROWEST, WIDEST = 20, 200  # columns at which a text may be wrapped; a Chinese character takes two
@@ -74,6 +77,8 @@ def _runs_on(line: str, following: str, full: tuple[float, float]) -> bool:
     if not 0 < width <= WIDEST or not following.strip():
         return False
     if line.lstrip().startswith(("#", "|")) or "\t" in line.strip() or BLOCK_START.match(following.lstrip(" ")):
+        return False
+    if ENTRY.match(line) and ENTRY.match(following):
         return False
     if FINISHED.search(line):  # a short line with no punctuation would be a heading
         return fullness >= 0.97 and (bool(PUNCTUATION.search(following)) or _fullness(following, full) >= NEARLY_FULL)

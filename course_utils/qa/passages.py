@@ -61,7 +61,7 @@ def cells(text: str, start: int, end: int) -> list[Range]:
         cell = r"(?:^(?!\|)|(?<=\|)(?!$))[^|]*"
     elif "\t" in line:
         cell = r"(?:^|(?<=\t))[^\t]*"
-    elif " " in line and not line.isascii() and not PUNCTUATION.search(line):
+    elif " " in line and not line.isascii() and not PUNCTUATION.search(line) and not BULLET.match(line):
         cell = r"\S+"
     else:
         return []

@@ -3,53 +3,25 @@
 from __future__ import annotations
 
 import sys
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import lru_cache
-from itertools import islice
-
-import numpy as np
 
 from course_utils.data import Document, Example
 from course_utils.data.documents import MAX_CHARACTERS
-from course_utils.data.plain import usual_characters
 from course_utils.errors import CourseError
 from course_utils.messages import _
 from course_utils.qa.answers import Answer, sentence_around
-from course_utils.qa.decoding import Span, best_spans
 from course_utils.qa.doubt import is_unsupported
-from course_utils.qa.excerpts import Excerpt, make_excerpt
 from course_utils.qa.features import naming
 from course_utils.qa.library import Library
 from course_utils.qa.metrics import Scores, evaluate
+from course_utils.qa.searching import Candidate, LogitsFunction, Search, looks_for
 from course_utils.qa.tokens import Tokenizer
-from course_utils.qa.windows import Reading, Window, each_window, pad_windows
+from course_utils.qa.windows import Reading
 
-# input_ids and token_type_ids (batch, width) -> start and end logits (batch, width)
-LogitsFunction = Callable[[np.ndarray, np.ndarray], tuple[np.ndarray, np.ndarray]]
-# The model card, data/reader/README.md, says how these were chosen.
-DOUBT_BELOW = 0.02
-WINDOWS = 2  # the passages that are read for one answer hold at most as many tokens as so many full windows
-LEAST_FIT = 0.5  # a passage is read only if its BM25 score is at least this share of the best passage's
-FIT_WEIGHT = 10.0  # what that share is worth, in logits, when the answers of two passages are compared
-
-
-@dataclass(frozen=True)
-class Look:
-    """One window on a passage. `fit` is the passage's BM25 score, as a share of the best one's."""
-
-    excerpt: Excerpt
-    window: Window
-    fit: float
-
-
-@dataclass(frozen=True)
-class Candidate:
-    """A span of an excerpt, and how it ranks among those of all windows."""
-
-    excerpt: Excerpt
-    span: Span
-    rank: float
+DOUBT_BELOW = 0.02  # the model card, data/reader/README.md, says how it was chosen
+BATCHES_AT_ONCE = 8  # questions go in groups of so many batches, so that their second windows fill batches too
 
 
 def check_question(question: str) -> None:
@@ -87,27 +59,35 @@ class Reader:
             raise CourseError("Ask for at least one answer.")
         check_question(question)
         library = document if isinstance(document, Library) else _library_of(document)
-        found = self._read(self._looks(library, question, count), count)
-        return self._answers(library, question, [candidate for some in found for candidate in some], count)
+        (found,) = self._search(count).candidates([looks_for(library, question, self.tokenizer, self.reading, count)])
+        return self._answers(library, question, found, count)
 
     def answer_all(self, examples: Sequence[Example], progress: bool = False) -> list[Answer]:
         """An answer for each example, in order."""
+        from tqdm import tqdm
+
         library_of = lru_cache(maxsize=None)(_library_of.__wrapped__)
-        queue = []
-        for number, example in enumerate(examples):
+        looks = []
+        for example in examples:
             with naming(example):
-                queue += [(number, look) for look in self._looks(library_of(example.context), example.question, 1)]
-        queue.sort(key=lambda item: -len(item[1].window))  # longest first, so that a batch needs almost no padding
+                looks.append(
+                    list(looks_for(library_of(example.context), example.question, self.tokenizer, self.reading, 1))
+                )
+        # Longest first, so that a batch needs almost no padding.
+        order = sorted(range(len(examples)), key=lambda number: -len(looks[number][0].window))
+        at_once = BATCHES_AT_ONCE * self.batch_size
 
-        found = self._read((look for _number, look in queue), 1)
-        if progress:
-            from tqdm import tqdm
-
-            found = tqdm(found, _("Reading"), len(queue), unit=_("window"), file=sys.stderr)
-        candidates: list[list[Candidate]] = [[] for _example in examples]
-        for some, (number, _look) in zip(found, queue):
-            candidates[number] += some
-        return [self._answers(library_of(e.context), e.question, some, 1)[0] for e, some in zip(examples, candidates)]
+        answers = {}
+        with tqdm(
+            desc=_("Reading"), total=len(examples), unit=_("question"), disable=not progress, file=sys.stderr
+        ) as bar:
+            for first in range(0, len(order), at_once):
+                numbers = order[first : first + at_once]
+                for number, found in zip(numbers, self._search(1).candidates([looks[number] for number in numbers])):
+                    example = examples[number]
+                    (answers[number],) = self._answers(library_of(example.context), example.question, found, 1)
+                bar.update(len(numbers))
+        return [answers[number] for number in range(len(examples))]
 
     def predict(self, examples: Sequence[Example], progress: bool = False) -> dict[str, str]:
         """`{id: answer}`, the form that scorers take. If any question is unanswerable, doubtful answers are empty."""
@@ -119,36 +99,8 @@ class Reader:
         """EM and F1 on labelled examples."""
         return evaluate(examples, self.predict(examples, progress))
 
-    def _looks(self, library: Library, question: str, count: int) -> Iterator[Look]:
-        """A packed window on each of the likeliest passages; or else sliding windows over everything."""
-        asked = self.tokenizer(usual_characters(question))
-        if self.reading.packed:
-            excerpts = ((make_excerpt(document, passage), fit) for document, passage, fit in library.ranked(question))
-        else:
-            excerpts = ((make_excerpt(document), 1.0) for document in library.documents)
-        budget, spent = (WINDOWS + count - 1) * self.reading.length, 0
-        for excerpt, fit in excerpts:
-            if spent and fit < LEAST_FIT:
-                break
-            tokens = self.tokenizer(excerpt.text)
-            if not (excerpt.groups[tokens.offsets[:, 0]] >= 0).any():  # only markup, or invisible characters
-                continue
-            for window in each_window(self.tokenizer, asked, tokens, self.reading):
-                spent += len(window)
-                if self.reading.packed and spent > budget:
-                    return
-                yield Look(excerpt, window, fit)
-        if not spent:
-            raise CourseError("The passage is empty.")
-
-    def _read(self, looks: Iterator[Look], count: int) -> Iterable[list[Candidate]]:
-        """The best spans of each window."""
-        settings = count, self.reading.max_answer, self.reading.brevity
-        while batch := list(islice(looks, self.batch_size)):
-            logits = self.logits(*pad_windows([look.window for look in batch], self.tokenizer.pad_id))
-            for look, starts, ends in zip(batch, *logits):
-                spans = best_spans(look.window, starts, ends, *settings, groups=look.excerpt.groups, apart=True)
-                yield [Candidate(look.excerpt, span, span.logit + FIT_WEIGHT * look.fit) for span in spans]
+    def _search(self, count: int) -> Search:
+        return Search(self.logits, self.reading, count, self.batch_size, self.tokenizer.pad_id)
 
     def _answers(self, library: Library, question: str, candidates: list[Candidate], count: int) -> list[Answer]:
         """The best candidates, as slices of their documents."""

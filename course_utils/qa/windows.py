@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 
@@ -27,12 +27,16 @@ class Reading:
     match_types: bool = True  # mark the passage tokens that occur in the question
     max_answer: int = 64  # tokens
     brevity: float = 0.0  # favour short answers: divide a span's probability by its tokens to this power
+    # Tokens in a shorter window that is tried first; 0 for none. Not in the repr, which names a training run.
+    glance: int = field(default=0, repr=False)
 
     def __post_init__(self) -> None:
         if min(self.length, self.stride, self.max_answer) < 1:
             raise CourseError("The window length, the stride and the longest answer must be at least 1.")
         if not np.isfinite(self.brevity):
             raise CourseError("Brevity must be a number, such as 0 or 1.")
+        if self.glance < 0:
+            raise CourseError("A glance is a number of tokens, or 0 for none.")
 
 
 @dataclass(frozen=True, eq=False)

@@ -26,6 +26,8 @@ def run_identity(examples: Sequence[Example], recipe: Recipe, start: Base | Save
     digest = hashlib.sha256(ascii((recipe, [(e.context, e.question, e.start, e.end) for e in examples])).encode())
     if unanswerable := [number for number, example in enumerate(examples) if example.unanswerable]:
         digest.update(ascii(unanswerable).encode())
+    if recipe.reading.glance:
+        digest.update(f"glance {recipe.reading.glance}".encode())
     if isinstance(start, Base):
         digest.update(start.sha256.encode())
     else:

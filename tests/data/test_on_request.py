@@ -45,7 +45,7 @@ def publish(tmp_path, monkeypatch):
 
 
 def test_addresses_checksums_and_file_names_are_paddlenlps(frameworks):
-    from paddlenlp.datasets import LCQMC, ChnSentiCorp, DuReaderRobust, Glue
+    from paddlenlp.datasets import DRCD, LCQMC, ChnSentiCorp, DuReaderRobust, Glue
 
     builders = {"chnsenticorp": ChnSentiCorp, "lcqmc": LCQMC, "dureader-robust": DuReaderRobust}
     theirs = {name: {"url": b.URL, "md5": b.MD5, "splits": b.SPLITS} for name, b in builders.items()}
@@ -54,6 +54,7 @@ def test_addresses_checksums_and_file_names_are_paddlenlps(frameworks):
         assert [(list(file.urls), file.md5) for file in item.files] == [([known["url"]], known["md5"])]
         assert item.splits == {split: "/".join(Path(meta[0]).parts[-2:]) for split, meta in known["splits"].items()}
         assert name not in data.CORE_DATASETS
+    assert [list(file.urls) for file in data.resource("drcd").files] == [[DRCD.SPLITS["test"].URL]]
 
 
 def test_a_lesson_does_not_download_but_names_the_command(publish, monkeypatch):

@@ -61,6 +61,7 @@ def excerpts(text):
         ("|名|价|\n|-|-|\n|甲|5元|", ["名是甲，价是5元。"]),
         ("|姓名|张三|\n|年龄|30|", ["姓名：张三。年龄：30。"]),
         ("名\t价\t重\n甲\t5元\t1克", ["名是甲，价是5元，重是1克。"]),
+        ("- 1993年 开业\n- 2008年 搬迁", ["1993年开业；2008年搬迁"]),
         ("目录\n名 价 重\n甲 5元 1克", ["目录：名是甲，价是5元，重是1克。"]),
     ],
 )
@@ -74,6 +75,8 @@ def test_the_model_is_shown_one_subject_at_a_time_as_prose(text, expected):
         (["住宿标准为每晚五百元，在其他城市为每晚36", "0元。出差结束后，应当交回发票。"], "每晚360元"),
         (["The canal was dug in the", "spring, and it links the", "two rivers. It is long."], "the spring"),
         (["一、应当提前向主管说明原因，并且留下记录", "二、应当交回发票，不得拖延。"], "记录\n二"),
+        (["合同期限：三年，自2025年3月3日起", "试用期：四个月，月薪6800元"], "日起\n试用期"),
+        (["08:48 车队出发接亲，头车司机是表哥", "10:20 在公园拍外景，随后去酒店"], "表哥\n10:20"),
     ],
 )
 def test_a_line_is_joined_to_the_next_only_if_it_was_wrapped(lines, joined):
@@ -98,10 +101,11 @@ def test_every_word_is_in_a_passage_or_a_heading_of_one(text):
     assert {at for at, character in enumerate(text) if character.isalnum()} <= covered
 
 
-@given(texts, st.booleans(), st.integers(0, 99))
-def test_any_logits_give_exact_slices_that_do_not_overlap(text, packed, seed):
+@given(texts, st.booleans(), st.sampled_from([0, 21]), st.integers(0, 99))
+def test_any_logits_give_exact_slices_that_do_not_overlap(text, packed, glance, seed):
     rng = np.random.default_rng(seed)
-    reader = qa.Reader(lambda ids, types: tuple(rng.normal(size=(2, *ids.shape))), TOKENIZER, qa.Reading(32, packed))
+    reading = qa.Reading(32, packed, glance=glance)
+    reader = qa.Reader(lambda ids, types: tuple(rng.normal(size=(2, *ids.shape))), TOKENIZER, reading)
     answers = sorted(reader.top_answers(text, "北京", 3), key=lambda answer: answer.start)
     assert answers and all(a.text == text[a.start : a.end] == a.text.strip() != "" for a in answers)
     assert all(a.text in a.sentence and text[a.sentence_start :].startswith(a.sentence) for a in answers)

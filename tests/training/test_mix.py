@@ -21,18 +21,27 @@ def test_each_kind_changes_the_passage_as_it_says():
     assert mix.on_look_alike(BRIDGE, qa.Library([data.Document(text) for text in texts])).context == texts[2]
 
 
+def test_a_text_with_lines_is_trained_on_as_it_is_read():
+    table = "# 桥\n|名|年|长|\n|-|-|-|\n|甲桥|1907年|9米|\n|乙桥|1958年|7米|"
+    example = data.Example("1", table, "乙桥是哪年的？", ("1958年",), table.index("1958"))
+    own, neighbour = mix.as_read(example), mix.on_neighbour(example)
+    assert (own.context, own.start) == ("桥：名是乙桥，年是1958年，长是7米。", 9)
+    assert neighbour.unanswerable and neighbour.context == "桥：名是甲桥，年是1907年，长是9米。"
+    assert mix.as_read(data.Example("2", table, "乙桥多宽？", unanswerable=True)).context == own.context
+
+
 @pytest.mark.parametrize("seed", range(3))
 def test_every_made_question_has_a_true_label(seed):
     examples = data.load_examples("sample:train")
     sources, mixed = {example.id: example for example in examples}, mix.mix(examples, seed)
     assert mixed[: len(examples)] == examples and mixed == mix.mix(examples, seed)
     made = mixed[len(examples) :]
-    assert Counter(example.id.split("/")[-1] for example in made).keys() >= mix.SHARES.keys() - {"heading"}
+    assert Counter(example.id.split("/")[-1] for example in made).keys() >= mix.SHARES.keys() - {"heading", "neighbour"}
     for example in made:
-        source, _, kind = example.id.rpartition("/")
+        source = example.id.rpartition("/")[0]
         if not example.unanswerable:
             assert example.context[example.start : example.end] == example.answers[0]
-        elif kind != "table":
+        else:
             assert sources[source].answers[0] not in example.context
 
 
@@ -47,3 +56,12 @@ def test_several_files_are_joined_and_what_is_held_out_reaches_no_made_question(
     }
     trained_on = json.dumps([example.context for example in examples], ensure_ascii=False)
     assert not any(example.context[-20:] in trained_on for example in held_out)
+
+
+def test_the_same_passages_are_held_out_whatever_is_drawn(tmp_path):
+    file, held_out = tmp_path / "held_out.jsonl", set()
+    for flags in ([], ["--limit", "9", "--seed", "1"]):
+        command = ["train", "sample:dev", "--hold-out", str(file), "--out", "x", *flags]
+        assert len(training_examples(build_parser().parse_args(command))) == (9 if flags else 80)
+        held_out.add(file.read_bytes())
+    assert len(held_out) == 1
