@@ -174,6 +174,20 @@ def _smaller_size(inputs: Any, axes: Axes) -> int:
     return size * 2 // 3 if size >= least else size
 
 
+def of_length_one(layer: Any, given: list[Case]) -> list[Case]:
+    """Each example cut to its first token. None at all, unless all are rows of tokens and Paddle runs them so."""
+    cases = []
+    for example in given:
+        arrays = [array for array in example.inputs if array is not None]
+        if arrays[0].ndim != 2 or any(array.shape != arrays[0].shape for array in arrays):
+            return []
+        try:
+            cases.append(run(layer, tuple(None if array is None else array[:, :1].copy() for array in example.inputs)))
+        except Exception:  # whatever the error, the model does not take this input
+            return []
+    return cases if all(map(_is_usable, cases)) else []
+
+
 def untraced_cases(
     layer: Any, example: Case, seed: int = 0, allowed: Callable[[Inputs], bool] = lambda inputs: True
 ) -> Untraced:

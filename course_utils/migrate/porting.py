@@ -15,12 +15,13 @@ from course_utils.errors import CourseError
 from course_utils.files import PathLike, check_writable, replacing, write_json
 from course_utils.messages import _
 from course_utils.migrate import writing
-from course_utils.migrate.cases import given_cases, require_repeatable
+from course_utils.migrate.cases import given_cases, of_length_one, require_repeatable
 from course_utils.migrate.comparing import fast_convolutions
 from course_utils.migrate.generating import generate
+from course_utils.migrate.generating.generator import Generated, places_at_one
 from course_utils.migrate.nesting import flattened
 from course_utils.migrate.pairing import copy_weights
-from course_utils.migrate.proving import Note, Proof, prove, require
+from course_utils.migrate.proving import Note, Proof, agrees, prove, require
 from course_utils.migrate.user_code import hand_written_source
 from course_utils.weights.migrated import REPORT, SOURCE, check_new_folder
 from course_utils.weights.parity import TOLERANCE, Report
@@ -91,14 +92,27 @@ def _built(source: str, folder: Path, layer: Any, **pairing: Any) -> Any:
     return cell.set_train(False)
 
 
+def _traced(layer: Any, given: list[exported.Case], folder: Path, tolerance: float) -> tuple[Generated, Any]:
+    """The source and its cell. `if length > 1` is often a mere shortcut, as in a causal mask, and needs no guard."""
+    examples = [case.inputs for case in given]
+    generated = generate(layer, examples)
+    shortest = of_length_one(layer, given) if generated.above_one else []
+    if shortest and (places := generated.above_one & places_at_one(layer, [case.inputs for case in shortest])):
+        lenient = generate(layer, examples, places)
+        cell = _built(lenient.source, folder, layer)
+        if all(agrees(layer, cell, case, tolerance) for case in shortest):
+            return lenient, cell
+        del cell
+    return generated, _built(generated.source, folder, layer)
+
+
 def _generated(
     layer: Any, given: list[exported.Case], folder: Path, tolerance: float, progress: Progress
 ) -> tuple[Any, Proof]:
     """Where an untraced input goes wrong, it is traced too: then the line at fault is ported, or else named."""
     for seed in range(2):
         progress(_("Tracing the model and writing its source"))
-        generated = generate(layer, [case.inputs for case in given])
-        cell = _built(generated.source, folder, layer)
+        generated, cell = _traced(layer, given, folder, tolerance)
         progress(_("Comparing layers, gradients and untraced inputs"))
         proof = prove(layer, cell, given, tolerance, seed)
         if not proof.differing:

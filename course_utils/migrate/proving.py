@@ -126,6 +126,13 @@ def _tried(layer: Any, cell: Any, example: Case, tolerance: float, seed: int) ->
     return proof
 
 
+def agrees(layer: Any, cell: Any, case: Case, tolerance: float) -> bool:
+    """Whether outputs, layers, train mode and gradients agree on this one input."""
+    if not Report(tuple(output_checks(UNTRACED, cell, case, tolerance))).passed:
+        return False
+    return compare(layer, cell, case.inputs, _training(layer, case), tolerance=tolerance).passed
+
+
 def prove(layer: Any, cell: Any, given: list[Case], tolerance: float, seed: int = 0, **pairing: Any) -> Proof:
     """Compare a port that has its weights with the layer. Both are in eval mode. Each seed tries other inputs."""
     firsts: dict[tuple[bool, ...], Case] = {}  # the first example for each choice of optional arguments

@@ -88,6 +88,17 @@ def _written(layer: Any, attribute: str, child: Any, word: str) -> Any:
     return next((given[name] for name in (word, *ALSO_CALLED.get(word, ())) if name in given), None)
 
 
+def _written_shape(layer: Any, attribute: str) -> Any:
+    """The list of sizes with which Paddle's `__init__` makes this weight, in so many words or by way of a variable."""
+    assigned = dict(_assignments(layer))
+    value = assigned.get(f"self.{attribute}", NOTHING)
+    for call in (node for node in ast.walk(value) if isinstance(node, ast.Call)):
+        for shape in [*(keyword.value for keyword in call.keywords if keyword.arg == "shape"), *call.args[:1]]:
+            if isinstance(shape := assigned.get(ast.unparse(shape), shape), (ast.List, ast.Tuple)):
+                return shape
+    return None
+
+
 def _numbers(*spaces: Any) -> dict[str, Any]:
     items = [item for space in spaces if isinstance(space, Mapping) for item in space.items()]
     return {name.strip("_"): value for name, value in items if type(value) in (int, float) and name.isidentifier()}
@@ -187,8 +198,8 @@ class Arguments:
         names = [name for name in names if any(likeness(name)[:2]) or is_width and "num" not in name]
         return max((name for name in names if name in self.declared or not self.is_root), key=likeness, default=None)
 
-    def _number(self, nodes: list[Any], spot: Spot) -> Any:
-        """Code for constants, or tuples of them."""
+    def _known_number(self, nodes: list[Any], spot: Spot) -> Any:
+        """Code for constants, or tuples of them; or None if that takes an argument for which Paddle has no name."""
         texts = [text(node) for node in nodes]
         varies, are_numbers = len(set(texts)) > 1, all(map(is_number, nodes))
         if not varies and not (spot.is_size and are_numbers and not isinstance(spot.written, ast.Constant)):
@@ -204,7 +215,21 @@ class Arguments:
             return ast.Name(word if word in same else same[0])
         if not varies and (self.is_root or spot.listed or nodes[0].value in (0, 1)):
             return nodes[0]
-        return self.add(nodes, word, f"{spot.attribute}_{word}")
+        return None
+
+    def _number(self, nodes: list[Any], spot: Spot) -> Any:
+        word = PLAIN_WORDS.get(spot.word, spot.word)
+        names = [f"{spot.attribute}_{word}"] if spot.word == "shape" else [word, f"{spot.attribute}_{word}"]
+        return self._known_number(nodes, spot) or self.add(nodes, *names)
+
+    def _shape(self, nodes: list[Any], spot: Spot) -> Any:
+        """Code for a weight's shape. Where Paddle has no name for several of its sizes, it is one argument."""
+        axes = [list(sizes) for sizes in zip(*(node.elts for node in nodes))]
+        written = getattr(_written_shape(self.layers[0], spot.attribute), "elts", [])
+        spots = [replace(spot, written=one) for one in (written if len(written) == len(axes) else [None] * len(axes))]
+        if sum(self._known_number(*pair) is None for pair in zip(axes, spots)) > 1:
+            return self.add(nodes, f"{spot.attribute}_shape")
+        return ast.Tuple([self._number(*pair) for pair in zip(axes, spots)])
 
     def setting(self, nodes: list[Any], name: str) -> Any:
         """Code for the numbers that `construct` reads as `self.name`."""
@@ -237,6 +262,8 @@ class Arguments:
         """Code that gives each layer its own of these expressions."""
         first: Any = copy.copy(nodes[0])
         alike = len({_head(node) for node in nodes}) == 1
+        if isinstance(first, ast.Tuple) and alike and spot.word == "shape":
+            return self._shape(nodes, spot)
         if isinstance(first, ast.Tuple) and alike and spot.is_size:
             first.elts = [self.unify(list(items), spot) for items in zip(*(node.elts for node in nodes))]
         elif not any(map(_makes_cell, nodes)) and not (alike and isinstance(first, ast.List)):

@@ -257,19 +257,20 @@ class Classes:
             attributes[name] = by_layer
             return parse(f"self.{name}")
 
-        def unify(by_layer: dict[int, Any]) -> Any:
+        def unify(by_layer: dict[int, Any], word: str = "constant") -> Any:
             first = next(iter(by_layer.values()))
             if isinstance(first, list):
                 return [unify({key: items[index] for key, items in by_layer.items()}) for index in range(len(first))]
             if is_number(first) and len(set(map(text, by_layer.values()))) > 1:
-                return attribute("constant", by_layer)
+                return attribute(word, by_layer)
             if isinstance(first, ast.Call) and getattr(first.func, "id", "") == "OWNED":
                 return attribute(first.args[0].value, {key: node.args[1] for key, node in by_layer.items()})  # type: ignore[attr-defined]
             if not isinstance(first, ast.AST) or isinstance(first, ast.Constant):
                 return first
             merged = rewritten(first, lambda node: node)
+            word = isinstance(first, ast.keyword) and first.arg or "constant"
             for field, _value in ast.iter_fields(first):
-                setattr(merged, field, unify({key: getattr(node, field) for key, node in by_layer.items()}))
+                setattr(merged, field, unify({key: getattr(node, field) for key, node in by_layer.items()}, word))
             return merged
 
         variants = [variant for layer in layers for variant in self.variants[id(layer)]]

@@ -6,7 +6,7 @@ import atexit
 import importlib.util
 import sys
 import uuid
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass
 from functools import cached_property
@@ -20,11 +20,13 @@ from course_utils.errors import CourseError
 from course_utils.messages import _
 from course_utils.migrate.generating import reporting
 from course_utils.migrate.generating.classes import Classes
-from course_utils.migrate.generating.recording import named_arguments
+from course_utils.migrate.generating.programs import Place
+from course_utils.migrate.generating.recording import Recorder, named_arguments
 from course_utils.migrate.generating.running import record
 from course_utils.migrate.generating.source import file_text
 from course_utils.migrate.generating.statements import variable
 
+ABOVE_ONE, AT_ONE = " > (1)", " <= (1)"  # how the guards of `if size > 1` end
 _modules = ExitStack()
 atexit.register(_modules.close)
 
@@ -36,6 +38,7 @@ class Generated:
     source: str  # the text of model.py
     inputs: tuple[str, ...]  # what `construct` calls each position of an example
     remarks: tuple[reporting.Remark, ...]  # the notes before translation, as (message, fields)
+    above_one: set[Place]  # where a guard refuses a size of 1, and no other
 
     @property
     def notes(self) -> tuple[str, ...]:
@@ -62,11 +65,23 @@ class Generated:
         return self.module.build()
 
 
-def generate(layer: Any, examples: Sequence[Sequence[Any]]) -> Generated:
+def _guarded(recorder: Recorder, ending: str) -> set[Place]:
+    guards = [guard for programs in recorder.programs.values() for one in programs for guard in one.guards.items()]
+    return {place for condition, place in guards if condition.endswith(ending)}
+
+
+def places_at_one(layer: Any, examples: Sequence[Sequence[Any]]) -> set[Place]:
+    """Where `forward` asks whether a size is above 1, and on these examples it never is."""
+    recorder, _result = record(layer, examples)
+    return _guarded(recorder, AT_ONE) - _guarded(recorder, ABOVE_ONE)
+
+
+def generate(layer: Any, examples: Sequence[Sequence[Any]], unguarded: Collection[Place] = ()) -> Generated:
     """Port a Paddle layer to MindSpore source, by running it on each example in eval and in train mode.
 
     An example is a tuple with an array for each argument of `forward`, or None for one that is skipped. The layer is
-    left as it was. What can't be ported is refused, with all such places in one error.
+    left as it was. What can't be ported is refused, with all such places in one error. At the `unguarded` places, a
+    size of 1 goes the way of larger ones, which the caller must prove right.
     """
     if not isinstance(layer, paddle.nn.Layer):
         raise CourseError("The model must be a paddle.nn.Layer, not a {kind}.", kind=type(layer).__name__)
@@ -77,6 +92,8 @@ def generate(layer: Any, examples: Sequence[Sequence[Any]]) -> Generated:
     ):
         raise CourseError("Give the examples as a list of tuples of arrays, such as [(images,)].")
     recorder, result = record(layer, examples)
+    for program in (program for programs in recorder.programs.values() for program in programs):
+        program.drop_guards({one for one, at in program.guards.items() if at in unguarded and one.endswith(ABOVE_ONE)})
     reporting.check_steps(recorder)
     if recorder.error is None:
         classes = Classes(recorder)
@@ -85,4 +102,4 @@ def generate(layer: Any, examples: Sequence[Sequence[Any]]) -> Generated:
     reporting.raise_problems(recorder)
     longest = tuple(max(examples, key=len))
     inputs = tuple(map(variable, named_arguments(layer, longest, {})))[: len(longest)]
-    return Generated(source, inputs, tuple(reporting.remarks(recorder, result)))
+    return Generated(source, inputs, tuple(reporting.remarks(recorder, result)), _guarded(recorder, ABOVE_ONE))

@@ -75,6 +75,14 @@ def standardized(x: Tensor, axes: tuple, epsilon: float) -> Tensor:
     return x * ops.rsqrt(ops.mean(x * x, axes, True) + epsilon)
 
 
+def variance(x: Tensor, axis: int | tuple, unbiased: bool, keepdim: bool) -> Tensor:
+    """`ops.var` squares a square root, and is wrong in a MindIR with dynamic shapes."""
+    squares = ops.square(x - ops.mean(x, axis, True))
+    if unbiased:
+        return ops.sum(squares, axis, keepdim) / (ops.sum(ops.ones_like(x), axis, keepdim) - 1)
+    return ops.mean(squares, axis, keepdim)
+
+
 def tanh(x: Tensor) -> Tensor:
     """By way of the sigmoid: on a CPU, MindSpore's own is up to 1e-4 off."""
     return 2 * ops.sigmoid(2 * x) - 1
@@ -102,6 +110,11 @@ def strided(x: Tensor, axis: int, start: int, step: int, stop: int | None = None
     return ops.gather(x, ops.arange(x.shape[axis])[start:stop:step], axis)
 
 
+def roll(x: Tensor, shift: int, axis: int) -> Tensor:
+    """`ops.roll` has no kernel for CPUs."""
+    return ops.gather(x, (ops.arange(x.shape[axis]) - shift) % x.shape[axis], axis)
+
+
 def take_along_axis(x: Tensor, index: Tensor, axis: int) -> Tensor:
     """As Paddle's, which broadcasts the index over the other axes."""
     shape = x.shape[:axis] + (index.shape[axis],) + x.shape[axis + 1 :]
@@ -121,6 +134,21 @@ def cross_entropy(logits: Tensor, labels: Tensor, ignore_index: int, reduction: 
     if reduction == "mean":
         return losses.sum() / ops.maximum(counted.to(logits.dtype).sum(), 1.0)
     return losses.sum() if reduction == "sum" else losses
+
+
+def weighted_cross_entropy(logits: Tensor, labels: Tensor, weight: Tensor, ignore_index: int, reduction: str) -> Tensor:
+    """With a weight for each class. The mean is over the labels' weights."""
+    counted = (labels != ignore_index).to(labels.dtype)
+    weights = ops.gather(weight, labels * counted, 0) * counted.to(weight.dtype)
+    losses = cross_entropy(logits, labels, ignore_index, "none") * weights
+    if reduction == "mean":
+        return losses.sum() / (weights.sum() + (weights.sum() == 0).to(weights.dtype))
+    return losses.sum() if reduction == "sum" else losses
+
+
+def focal_loss(logit: Tensor, label: Tensor, alpha: float, gamma: float) -> Tensor:
+    wrong = label + ops.sigmoid(logit) * (1 - 2 * label)  # the probability of the other label
+    return (alpha * label + (1 - alpha) * (1 - label)) * wrong**gamma * (ops.softplus(logit) - logit * label)
 
 
 def scatter_rows(x: Tensor, index: Tensor, updates: Tensor, overwrite: bool) -> Tensor:

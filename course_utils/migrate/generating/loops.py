@@ -1,4 +1,4 @@
-"""A trace unrolls loops. Where the same statements repeat for one layer of a list after another, roll them up."""
+"""A trace unrolls loops. Where the same statements repeat for layer after layer or step after step, roll them up."""
 
 from __future__ import annotations
 
@@ -9,16 +9,17 @@ from typing import Any
 
 from course_utils.migrate.generating.printing import parse, rewritten, text
 
-ITEM = re.compile(r"\b(self(?:\.\w+|\[\d+\](?=[.\[]))*)\[(\d+)\]")  # self.layers[3]
+# `self.layers[3]` or `x[:, 3]`, as what comes before the index, and the index.
+ITEM = re.compile(r"(?<![.\w])(self(?:\.\w+|\[\d+\](?=[.\[]))*\[|\w+\[:, )(\d+)(?=[,\]])")
 Lengths = Mapping[str, int]  # of the lists of layers, by their code
 
 
 def _items(code: str, lengths: Lengths) -> list[tuple[str, int]]:
-    return [(name, int(index)) for name, index in ITEM.findall(code) if name in lengths]
+    return [(name, int(index)) for name, index in ITEM.findall(code) if name[:-1] in lengths or ":" in name]
 
 
 def _advanced(code: str, moving: set[tuple[str, int]], by: int) -> str:
-    return ITEM.sub(lambda at: f"{at[1]}[{int(at[2]) + by}]" if (at[1], int(at[2])) in moving else at[0], code)
+    return ITEM.sub(lambda at: f"{at[1]}{int(at[2]) + by}" if (at[1], int(at[2])) in moving else at[0], code)
 
 
 def _repeats(codes: list[str], period: int, lengths: Lengths) -> tuple[int, list[tuple[str, int]]]:
@@ -44,19 +45,21 @@ def _header(moving: list[tuple[str, int]], rounds: int, lengths: Lengths, taken:
     taken = set(taken)
     if not moving:
         return parse("_"), parse(f"range({rounds})"), lambda node: node
-    if all(first == 0 and lengths[name] == rounds for name, first in moving):
-        words = [name.rpartition(".")[2].strip("_") for name, _first in moving]
+    if all(first == 0 and lengths.get(name[:-1]) == rounds for name, first in moving):
+        words = [name[:-1].rpartition(".")[2].strip("_") for name, _first in moving]
         names = [unused(word[:-1] if re.fullmatch(r"[a-z_]\w\w+[^s]s", word) else "layer") for word in words]
-        lists = ", ".join(name for name, _first in moving)
+        lists = ", ".join(name[:-1] for name, _first in moving)
         target, over = ", ".join(names), f"zip({lists})" if len(moving) > 1 else lists
+        codes = {f"{name}{first}]": new for (name, first), new in zip(moving, names)}
     else:
         target, start = unused("index"), min(first for _name, first in moving)
-        names = [f"{name}[{target} + {first - start}]".replace(" + 0]", "]") for name, first in moving]
+        indices = {first: f"{target} + {first - start}".removesuffix(" + 0") for _name, first in moving}
+        codes = {f"{name}{first}{end}": name + indices[first] + end for name, first in moving for end in ",]"}
         over = f"range({start}, {start + rounds})".replace("(0, ", "(")
-    codes = {f"{name}[{first}]": new for (name, first), new in zip(moving, names)}
 
     def change(node: Any) -> Any:
-        return parse(codes[text(node)]) if isinstance(node, ast.Subscript) and text(node) in codes else node
+        code = text(node) if isinstance(node, ast.Subscript) else ""
+        return next((parse(new + code[len(old) :]) for old, new in codes.items() if code.startswith(old)), node)
 
     return parse(target), parse(over), change
 
@@ -74,7 +77,7 @@ def rolled(statements: list[Any], lengths: Lengths, taken: set[str]) -> list[Any
     """The same statements, with loops and comprehensions. Their variables avoid the names that are `taken`."""
     statements = rewritten(statements, lambda node: _comprehension(node, lengths, taken))
     codes = [text(statement) for statement in statements]
-    shapes = [ITEM.sub(r"\1[]", code) for code in codes]
+    shapes = [ITEM.sub(r"\1", code) for code in codes]
     found, start = [], 0
     while start < len(statements):
         best: tuple[int, int, list[tuple[str, int]]] = (1, 1, [])

@@ -25,6 +25,7 @@ MODULES = {
     "paddle.tensor": sys.modules["paddle.tensor"],  # the attribute of that name only stands for it
     "paddle.linalg": paddle.linalg,
     "paddle.fft": paddle.fft,
+    "paddle.metric": paddle.metric,
     "paddle.signal": paddle.signal,
     "paddle.vision.ops": paddle.vision.ops,
     "paddle.incubate.nn.functional": paddle.incubate.nn.functional,

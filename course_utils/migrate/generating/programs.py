@@ -103,6 +103,7 @@ class Program:
     values: dict[str, Any] = field(default_factory=dict)  # by placeholder
     objects: dict[int, Any] = field(default_factory=dict)  # the same, by the id of what Paddle's code holds
     names: dict[str, dict[str, int]] = field(default_factory=lambda: defaultdict(dict))  # with their frames' depth
+    lists: dict[str, str] = field(default_factory=dict)  # for a placeholder, the variable of the list that it joined
     guards: dict[str, Place] = field(default_factory=dict)
     checks: list[str] = field(default_factory=list)  # the placeholders of the guards
     forward: FrameType | None = None
@@ -132,6 +133,10 @@ class Program:
             self.checks.append(check)
             self.names[check]["checked"] = 0
 
+    def drop_guards(self, conditions: set[str]) -> None:
+        self.checks = [check for check, condition in zip(self.checks, self.guards) if condition not in conditions]
+        self.guards = {condition: place for condition, place in self.guards.items() if condition not in conditions}
+
     def look(self) -> dict[str, str]:
         """Note which variables hold which values, and return those by which `forward` last read them."""
         running = list(frames(self.anchor))[::-1] if self.anchor else []
@@ -141,9 +146,14 @@ class Program:
         for depth, frame in enumerate(running or filter(None, [self.forward])):
             if frame.f_code.co_name.startswith("<"):  # a comprehension's variables would keep it from being one
                 continue
+            if frame.f_code.co_name == "__instancecheck__":  # Paddle's own `isinstance` calls everything `instance`
+                continue
             held = {name: self.objects[id(item)] for name, item in frame.f_locals.items() if id(item) in self.objects}
             for name, value in held.items():
                 self.names[value.code].setdefault(name, depth)
+            for name, item in frame.f_locals.items():
+                if type(item) is list and item and id(item[-1]) in self.objects:
+                    self.lists.setdefault(self.objects[id(item[-1])].code, name)
             if len(running) <= 1:
                 for offset, name in _loads(frame.f_code):
                     if offset <= frame.f_lasti and name in held:

@@ -43,12 +43,12 @@ class Rule:
         wanted, declared = _parameters(self.write), _parameters(function)
 
         def is_idle(name: str, value: Any) -> bool:
+            if name == "name":  # in `x.reshape(2, 3)` a size stands in its place
+                return value is None or isinstance(value, str)
             if name in wanted or name not in declared:
-                return name == "name"
+                return False
             default = declared[name].default
-            return (
-                name == "name" or value is default or isinstance(value, (int, float, str)) and fixed(value) == default
-            )
+            return value is default or isinstance(value, (int, float, str)) and fixed(value) == default
 
         args, names = list(args), list(declared)
         while 0 < len(args) <= len(names) and is_idle(names[len(args) - 1], args[-1]):

@@ -4,10 +4,12 @@ from __future__ import annotations
 
 import ast
 import re
+import sys
 from collections import Counter, defaultdict
 from collections.abc import Iterator
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from itertools import count
+from operator import itemgetter
 from typing import Any
 
 from course_utils.migrate.generating import helpers
@@ -18,6 +20,19 @@ from course_utils.migrate.generating.sizes import leaves
 PLACEHOLDER = re.compile(r"\b_v\d+_\b")
 # A variable must not hide what the generated code needs, and ruff takes `l`, `I` and `O` for digits.
 RESERVED = {*vars(helpers), "self", "float", "int", "len", "range", "zip", "getattr", "inf", "nan", "l", "I", "O"}
+
+
+@dataclass(frozen=True)
+class _Origin:
+    """When a value was made."""
+
+    after: int  # the index of the last statement by then
+    number: int  # of its step, which orders the values between two statements
+    step: Step
+
+    @property
+    def value(self) -> str:
+        return self.step.targets
 
 
 def variable(name: str) -> str:
@@ -33,9 +48,20 @@ def live_steps(program: Program) -> list[Step]:
         result = replace(result, code=f"ops.depend({result.code}, ({', '.join(program.checks)}))")
     for step in reversed([*program.steps, result]):
         if step.keep or needed.intersection(leaves(step.targets)):
-            steps.append(replace(step, targets=_pruned(step.targets, needed)))
+            steps.append(step)
             needed.update(PLACEHOLDER.findall(step.code))
-    return steps[::-1]
+    steps.reverse()
+    # The last round of a loop fills the same variables as the others, though no later round reads its state.
+    filled: set[tuple[Any, ...]] = set()
+    for step in steps:
+        if isinstance(step.targets, tuple) and step.code.startswith("self."):
+            for index, target in enumerate(leaves(step.targets)):
+                slot = (step.place, step.code.partition("(")[0], index)
+                if target in needed and program.names.get(target):
+                    filled.add(slot)
+                elif slot in filled and program.names.get(target):
+                    needed.add(target)
+    return [replace(step, targets=_pruned(step.targets, needed)) for step in steps]
 
 
 def _pruned(targets: Any, needed: set[str]) -> Any:
@@ -80,23 +106,25 @@ def _expressions(program: Program, names: dict[str, Any]) -> list[tuple[Step, An
     uses = Counter(PLACEHOLDER.findall(" ".join(codes)))
     waiting: dict[str, Any] = {}
     found = []
-    for step, code in zip(steps, codes):
+    for number, (step, code) in enumerate(zip(steps, codes)):
         reads = {resolved(placeholder): name for placeholder, name in step.reads.items()}
         tree = parse(code)
         for use in _uses(tree):
             use.read = reads.get(use.id)
         tree = rewritten(tree, lambda node: waiting.pop(node.id, node) if isinstance(node, ast.Name) else node)
         if isinstance(step.targets, str) and uses[step.targets] == 1 and not names[step.targets] and "SET(" not in code:
-            waiting[step.targets] = tree
+            waiting[step.targets], tree.origin = tree, _Origin(len(found) - 1, number, step)
         else:
             found.append((step, tree))
     return found
 
 
-def _invented(tree: Any) -> str:
-    """A name for a value that Paddle's code does not name."""
+def _invented(tree: Any, position: str) -> str:
+    """A name for a value that Paddle's code does not name. `position` is such as "_1", if it is part of a tuple."""
+    if position and isinstance(tree, ast.Name):
+        return tree.id.rstrip("_") + position
     called = getattr(getattr(tree, "func", None), "attr", "")
-    return f"{called.strip('_')}_out" if called else "value"
+    return (f"{called.strip('_')}_out" if called else "value") + position
 
 
 class _Variables:
@@ -128,17 +156,17 @@ class _Variables:
             self._copy(use.id, name)  # as in `identity = x`
         use.id = name if self.held.get(name) == use.id else self._holders(use.id)[-1]
 
-    def _candidates(self, value: str, tree: Any) -> Iterator[str]:
+    def _candidates(self, value: str, invented: str) -> Iterator[str]:
         seen = sorted(self.names[value], key=self.names[value].get)
-        wanted = [*(name for _index, name in self.reads[value][:1] if name), *map(variable, seen), _invented(tree)]
+        wanted = [*(name for _index, name in self.reads[value][:1] if name), *map(variable, seen), invented]
         wanted = [name for name in wanted if name != "_"]
         yield from wanted[:-1] or wanted
-        yield from (f"{wanted[0]}_{number}" for number in count(2))
+        yield from (f"{wanted[0].rstrip('_')}_{number}" for number in count(2))
 
-    def write(self, targets: Any, tree: Any, beside: set[str]) -> Any:
+    def write(self, targets: Any, tree: Any, beside: set[str], position: str = "") -> Any:
         if isinstance(targets, tuple):
-            return ast.Tuple([self.write(target, tree, beside) for target in targets])
-        for name in self._candidates(targets, tree) if targets else ():
+            return ast.Tuple([self.write(one, tree, beside, f"{position}_{at}") for at, one in enumerate(targets)])
+        for name in self._candidates(targets, _invented(tree, position)) if targets else ():
             if name in beside:
                 continue
             old = self.held.get(name, "")
@@ -155,34 +183,48 @@ class _Variables:
         return ast.Name("_")
 
 
-def _collected(found: list[tuple[Step, Any]], names: dict[str, Any]) -> list[tuple[Step, Any]]:
-    """Where a list holds what one variable held in turn, build it by `append`, as Paddle's loop must have done."""
-    made = {step.targets: index for index, (step, _tree) in enumerate(found) if isinstance(step.targets, str)}
-    added: dict[int, list[tuple[Step, Any]]] = defaultdict(list)
-    lists = [node for _step, tree in found for node in ast.walk(tree) if isinstance(node, ast.List)]
-    for number, node in enumerate(lists):
-        values = [getattr(item, "id", "") for item in node.elts]
-        order = [made.get(value, -1) for value in values]
-        if len(values) < 2 or order != sorted(set(order)) or order[0] < 0:
+def _origins(items: list[Any], made: dict[str, _Origin], names: dict[str, Any]) -> list[_Origin]:
+    """Where a list's items were made, if that was in the rounds of a loop: by one line, or as one variable."""
+    origins: list[Any] = [getattr(item, "origin", None) or made.get(getattr(item, "id", "")) for item in items]
+    if len(items) < 2 or None in origins or any(one.after >= other.after for one, other in zip(origins, origins[1:])):
+        return []
+    are_named = all(isinstance(item, ast.Name) and names[item.id] for item in items)
+    marks = {next(iter(names[one.value])) if are_named else one.step.place for one in origins}
+    return origins if len(marks) == 1 else []
+
+
+def _collected(found: list[tuple[Step, Any]], names: dict[str, Any], lists: dict[str, str]) -> list[tuple[Step, Any]]:
+    """Where a list holds what a loop made round after round, build it by `append`, as Paddle's loop must have done."""
+    made = {step.targets: _Origin(index, -1, step) for index, (step, _tree) in enumerate(found)}
+    added: dict[int, list[tuple[int, Step, Any]]] = defaultdict(list)
+    nodes = [node for _step, tree in found for node in ast.walk(tree) if isinstance(node, ast.List)]
+    for number, node in enumerate(nodes):
+        if not (origins := _origins(node.elts, made, names)):
             continue
-        if len({next(iter(names[value]), value) for value in values}) == 1:
-            name, step = f"_v{10**6 + number}_", found[order[0]][0]
-            names[name] = {"outputs": 0}
-            start = max(0, 2 * order[0] - order[1] + 1)  # where the first round of the loop began
-            added[start - 1].append((replace(step, targets=name), ast.List([])))
-            for index, value in zip(order, values):
-                append = parse(f"{name}.append({value})")
-                for use in _uses(append):
-                    use.read = None
-                added[index].append((replace(step, targets=None), append))
-            node.__class__, node.id, node.read = ast.Name, name, None  # type: ignore[assignment,attr-defined]
-    return [*added[-1], *(item for index, pair in enumerate(found) for item in (pair, *added[index]))]
+        name, first = f"_v{10**6 + number}_", origins[0]
+        names[name] = {next((lists[one.value] for one in origins if one.value in lists), "outputs"): 0}
+        start = max(-1, 2 * first.after - origins[1].after)  # the first round of the loop began after this
+        added[start].append(
+            (sys.maxsize if start < first.after else -1, replace(first.step, targets=name), ast.List([]))
+        )
+        for origin, item in zip(origins, node.elts):
+            append = parse(f"{name}.append()")
+            append.func.value.read, append.args = None, [item]
+            if isinstance(item, ast.Name):
+                item.read = None  # type: ignore[attr-defined]
+            added[origin.after].append((origin.number, replace(origin.step, targets=None), append))
+        node.__class__, node.id, node.read = ast.Name, name, None  # type: ignore[assignment,attr-defined]
+
+    def after(index: int) -> list[tuple[Step, Any]]:
+        return [(step, tree) for _number, step, tree in sorted(added[index], key=itemgetter(0))]
+
+    return [*after(-1), *(item for index, pair in enumerate(found) for item in (pair, *after(index)))]
 
 
 def statements_of(program: Program) -> list[Any]:
     """The body of a `construct` that does what this one call did. Each statement has the `place` that it came from."""
     names = defaultdict(dict, {value: dict(seen) for value, seen in program.names.items()})
-    found = _collected(_expressions(program, names), names)
+    found = _collected(_expressions(program, names), names, program.lists)
     variables = _Variables([tree for _step, tree in found], names)
     variables.held = {variable(name): value for name, value in program.arguments.items()}
     for variables.now, (step, tree) in enumerate(found):

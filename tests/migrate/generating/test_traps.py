@@ -49,7 +49,10 @@ def refused_lines(generate, layer, examples):
         ("Shared", "model.other.weight = model.fc.weight"),
         ("Inherited", "class Doubled(nn.Dense)"),
         ("Unused", "return self.fc(x)"),
-        ("RolledBack", "- -self.shift"),
+        ("RolledBack", "roll(self.fc(x), -self.shift, 1)"),
+        ("Decoding", "steps = []\n        for index in range(3):\n            out, state = self.cell(x[:, index], "),
+        ("FirstOfList", "parts.append("),
+        ("OwnShapes", '(2 * span - 1, width), "normal")\n        self.mixer = parameter(mixer_shape'),
         ("NormedWeights", "self.weight_g"),
         ("HalfNorms", '"norms.0.beta"'),
         ("ActivationInNorm", "ops.relu("),
@@ -85,6 +88,49 @@ def test_every_place_that_can_not_be_ported_is_named_at_once(traps, generate, na
     before = {key: tensor.numpy() for key, tensor in layer.state_dict().items()}
     assert refused_lines(generate, layer, [(rows(2, 3),)]) == marked_lines(cls)
     assert all((tensor.numpy() == before[key]).all() for key, tensor in layer.state_dict().items())
+
+
+@pytest.mark.parametrize(
+    "name", ["Shortcut", *(pytest.param(n, marks=pytest.mark.coverage) for n in ("Halved", "Dropped"))]
+)
+def test_length_one_is_let_through_only_if_it_is_proved_right(traps, tmp_path, name):
+    import mindspore as ms
+    import paddle
+
+    from course_utils import migrate
+    from course_utils.with_mindspore import exported
+
+    layer, ids = getattr(traps, name)(), np.array([[3], [5]])
+    migrate.port(layer, [(np.arange(2, 8).reshape(2, 3),)], tmp_path / "out")
+    cell = exported.load_cell(tmp_path / "out")
+    if name == "Shortcut":
+        expected = layer(paddle.to_tensor(ids)).numpy()
+        for model in (cell, exported.load_mindir(tmp_path / "out")):
+            np.testing.assert_allclose(model(ms.Tensor(ids)).asnumpy(), expected, atol=1e-5)
+    else:
+        with pytest.raises(ValueError, match="not ported"):
+            cell(ms.Tensor(ids))
+
+
+def test_a_variance_is_right_in_a_mindir_with_dynamic_shapes(traps, tmp_path):
+    from course_utils import migrate
+    from course_utils.files import read_json
+
+    migrate.port(traps.Standardized(), [(rows(2, 3),)], tmp_path / "out")
+    assert read_json(tmp_path / "out" / "migration.json")["mindir"] == [[None, None, 4]]
+
+
+@pytest.mark.parametrize(("factor", "passes"), [(1, True), (2, False)])
+def test_masked_scores_hide_no_difference_in_the_others(traps, factor, passes):
+    from mindspore import nn, ops
+
+    from course_utils import migrate
+
+    class Port(nn.Cell):
+        def construct(self, x):
+            return factor * x - 1e12 * ops.tril(ops.ones_like(x))
+
+    assert migrate.compare(traps.Masked(), Port(), rows(2, 3)).passed == passes
 
 
 def test_a_branch_on_the_number_of_axes_refuses_what_was_not_traced(traps, ported):

@@ -35,6 +35,56 @@ class RolledBack(Base):
         return self.fc(x).roll(-self.shift, 1)
 
 
+class Decoding(Base):
+    def __init__(self):
+        super().__init__()
+        self.cell = nn.GRUCell(4, 4)
+
+    def forward(self, x):
+        state, steps = self.fc(x.mean(1)), []
+        for step in range(3):
+            out, state = self.cell(x[:, step], state)
+            steps.append(out.tanh())
+        return paddle.stack(steps, 1)
+
+
+class FirstOfList(Base):
+    """The first item is made before any variable is, and each item is a list."""
+
+    def forward(self, x):
+        parts = []
+        for _ in range(2):
+            parts.append(paddle.concat([x.sin(), x.cos()], 1))
+            x = self.fc(x)
+        return paddle.concat(parts, 1) + x.mean()
+
+
+class Table(nn.Layer):
+    def __init__(self, span, width):
+        super().__init__()
+        self.span, self.width = span, width
+        self.table = self.create_parameter(shape=[2 * span - 1, width])
+        self.mixer = self.create_parameter(self.table.shape)
+
+    def forward(self, x):
+        return x * (self.table * self.mixer).sum(0)
+
+
+class OwnShapes(nn.Sequential):
+    def __init__(self):
+        super().__init__(Table(2, 4), Table(3, 4))
+
+
+class Standardized(Base):
+    def forward(self, x):
+        return self.fc(x) / paddle.sqrt(x.var(1, keepdim=True) + x.var(1, unbiased=False, keepdim=True) + 1e-5)
+
+
+class Masked(nn.Layer):
+    def forward(self, x):
+        return x - 1e12 * paddle.tril(paddle.ones_like(x))
+
+
 class HalfNorms(Base):
     def __init__(self):
         super().__init__()
@@ -210,6 +260,31 @@ class Unused(Base):
 
 
 # These hold only for some sizes.
+
+
+class Shortcut(nn.Layer):
+    """At length 1 its branch changes nothing. In the next two it does, in `Dropped` only in train mode."""
+
+    def __init__(self):
+        super().__init__()
+        self.embedding, self.dropout = nn.Embedding(20, 4), nn.Dropout(0.5)
+
+    def mixed(self, x):
+        return x.cumsum(1)
+
+    def forward(self, ids):
+        x = self.embedding(ids)
+        return self.mixed(x) if ids.shape[1] > 1 else x
+
+
+class Halved(Shortcut):
+    def mixed(self, x):
+        return x / 2
+
+
+class Dropped(Shortcut):
+    def mixed(self, x):
+        return self.dropout(x)
 
 
 class OverTime(Base):

@@ -14,6 +14,7 @@ from course_utils.migrate.generating.table import (
     making,
     norms,
     picking,
+    pixels,
     products,
     resizing,
     shapes,

@@ -179,9 +179,9 @@ _reduction("any", "ops.any", "x > 1")
 _reduction("logsumexp", "logsumexp")
 
 
-@rows("paddle.var", "x.var(axis=-1)")
+@rows("paddle.var", "x.var(axis=-1)", "(x * 0).var(unbiased=False, keepdim=True)")
 def _variance(x: Symbol, axis: Any = None, unbiased: Any = True, keepdim: bool = False) -> str:
-    return f"ops.var({x}, {axes_of(x, axis)}, {int(unbiased is not False)}, {bool(keepdim)})"
+    return f"variance({x}, {axes_of(x, axis)}, unbiased={bool(unbiased)}, keepdim={bool(keepdim)})"
 
 
 row(

@@ -1,11 +1,12 @@
-"""Losses, for models that return their own."""
+"""Losses and accuracy, for models that return their own."""
 
 from __future__ import annotations
 
 from typing import Any
 
-from course_utils.migrate.generating.rules import only, row, rows
+from course_utils.migrate.generating.rules import Unsupported, only, row, rows
 from course_utils.migrate.generating.sizes import Symbol, fixed
+from course_utils.migrate.generating.table.norms import norm
 
 
 @rows(
@@ -13,6 +14,8 @@ from course_utils.migrate.generating.sizes import Symbol, fixed
     "F.cross_entropy(x, ids, ignore_index=0)",
     "F.cross_entropy(x, F.softmax(y), soft_label=True)",
     "F.cross_entropy(x.mT, ids, axis=1)",
+    "F.cross_entropy(x, ids, paddle.to_tensor([1.0, 2.0, 3.0, 4.0]), ignore_index=1)",
+    "F.cross_entropy(x, ids, label_smoothing=0.1)",
 )
 def _cross_entropy(
     input: Symbol,
@@ -27,8 +30,17 @@ def _cross_entropy(
     *,
     _result: Symbol,
 ) -> str:
-    only(weight=(weight, None), use_softmax=(use_softmax, True), label_smoothing=(label_smoothing, 0))
+    only(use_softmax=(use_softmax, True))
     axis = fixed(axis) % input.ndim
+    if weight is not None and (soft_label or label_smoothing or axis < input.ndim - 1):
+        raise Unsupported("weight=Tensor")
+    if label_smoothing:
+        only(axis=(axis, input.ndim - 1), ignore_index=(ignore_index, -100), reduction=(reduction, "mean", "sum"))
+        classes = input.shape[-1]
+        hot = f"({label}.unsqueeze(-1) == ops.arange({classes})).to(ms.float32)"
+        hot = hot if label.ndim < input.ndim else f"ops.stop_gradient({label})"
+        smooth = f"(1 - {label_smoothing}) * {hot} + {label_smoothing} / {classes}"
+        return _reduced(f"-ops.sum(({smooth}) * log_softmax({input}), -1)", reduction)
     if soft_label:  # to which Paddle gives no gradient
         return _reduced(f"-ops.sum(ops.stop_gradient({label}) * log_softmax({input}, {axis}), {axis}, True)", reduction)
     if axis < input.ndim - 1:
@@ -38,8 +50,23 @@ def _cross_entropy(
             f"cross_entropy({input}.swapaxes({axis}, -1), {labels}.swapaxes({axis}, -1), {ignore_index}, {reduction!r})"
         )
     labels = f"{label}" if label.ndim == input.ndim else f"{label}.unsqueeze(-1)"
-    code = f"cross_entropy({input}, {labels}, {ignore_index}, {reduction!r})"
+    start = f"cross_entropy({input}, {labels}"
+    start = start if weight is None else f"weighted_{start}, {weight}"
+    code = f"{start}, {ignore_index}, {reduction!r})"
     return code + ".squeeze(-1)" * (reduction == "none" and _result.ndim < input.ndim)
+
+
+@rows("F.softmax_with_cross_entropy", "F.softmax_with_cross_entropy(x, ids.unsqueeze(-1))")
+def _softmax_with_cross_entropy(
+    logits: Symbol,
+    label: Symbol,
+    soft_label: bool = False,
+    ignore_index: int = -100,
+    *,
+    axis: int = -1,
+    _result: Symbol,
+) -> str:
+    return _cross_entropy(logits, label, None, ignore_index, "none", soft_label, axis, _result=_result)
 
 
 def _reduced(code: str, reduction: str) -> str:
@@ -67,6 +94,35 @@ def _with_logits(logit: Symbol, label: Symbol, weight: Any = None, reduction: st
 @rows("F.binary_cross_entropy", "F.binary_cross_entropy(F.sigmoid(x), (y > 0).astype(x.dtype))")
 def _binary_cross_entropy(input: Symbol, label: Symbol, weight: Any = None, reduction: str = "mean") -> str:
     return f"ops.binary_cross_entropy({input}, {label}, {weight}, {reduction!r})"
+
+
+@rows("F.sigmoid_focal_loss", "F.sigmoid_focal_loss(x, (y > 0).astype(x.dtype), paddle.full([1], 9.0))")
+def _focal_loss(
+    logit: Symbol,
+    label: Symbol,
+    normalizer: Any = None,
+    alpha: float = 0.25,
+    gamma: float = 2.0,
+    reduction: str = "sum",
+) -> str:
+    code = f"focal_loss({logit}, {label}, {alpha}, {gamma})"
+    return _reduced(code if normalizer is None else f"{code} / {normalizer}", reduction)
+
+
+@rows("F.triplet_margin_loss", "F.triplet_margin_loss(x[:, 0], y[:, 0], y[:, 1])")
+def _triplet_margin_loss(
+    input: Symbol,
+    positive: Symbol,
+    negative: Symbol,
+    margin: float = 1.0,
+    p: Any = 2,
+    epsilon: float = 1e-6,
+    swap: bool = False,
+    reduction: str = "mean",
+) -> str:
+    only(swap=(swap, False))
+    near, far = (norm(f"({input} - {other} + {epsilon})", p, -1) for other in (positive, negative))
+    return _reduced(f"ops.relu({near} - {far} + {margin})", reduction)
 
 
 @rows("F.smooth_l1_loss", "F.smooth_l1_loss(x, y, delta=0.5)")
@@ -103,3 +159,9 @@ def _nll_loss(
     input: Symbol, label: Symbol, weight: Any = None, ignore_index: int = -100, reduction: str = "mean"
 ) -> str:
     return f"ops.nll_loss({input}, {label}.to(ms.int32), {weight}, {ignore_index}, {reduction!r})"
+
+
+@rows("paddle.metric.accuracy", "paddle.metric.accuracy(x[:, 0], ids[:, :1], k=2)")
+def _accuracy(input: Symbol, label: Symbol, k: int = 1) -> str:
+    best = f"ops.topk(ops.stop_gradient({input}), {k})[1].to(ms.int64)"
+    return f"({best} == {label}.reshape(-1, 1)).to(ms.float32).sum(1).mean()"

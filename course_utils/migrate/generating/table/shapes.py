@@ -54,7 +54,7 @@ row("Tensor.mT", lambda x: f"{x}.swapaxes(-1, -2)", "x.mT")
 row("paddle.numel Tensor.numel", lambda x: tensor_code(math.prod(x.shape), "int64"), "x.numel()")
 
 
-@rows("paddle.reshape Tensor.view", "x.reshape([0, -1, 2])", "x.reshape(y.shape)")
+@rows("paddle.reshape Tensor.view", "x.reshape([0, -1, 2])", "x.reshape(y.shape)", "x.reshape(-1, 2)")
 def _reshape(x: Symbol, shape: Any, *more: Any) -> str:
     sizes = _varargs(shape, more)
     kept = [x.shape[axis] if type(size) is int and size == 0 else size for axis, size in enumerate(sizes)]
@@ -62,7 +62,7 @@ def _reshape(x: Symbol, shape: Any, *more: Any) -> str:
     return f"{x}.reshape({spread(kept) if kept and code.startswith('(') else code})"
 
 
-@rows("paddle.transpose", "x.transpose([0, 2, 1])", "image.transpose([0, 2, 1, 3])")
+@rows("paddle.transpose", "x.transpose([0, 2, 1])", "image.transpose([0, 2, 1, 3])", "x.transpose(1, 2)")
 def _transpose(x: Symbol, perm: Any, *more: Any) -> str:
     axes = fixed(_varargs(perm, more))
     if axes == (0, 2, 1, 3):
@@ -99,7 +99,7 @@ def _unsqueeze(x: Symbol, axis: Any) -> str:
     return f"{x}" + "".join(f".unsqueeze({one})" for one in fixed(listed(axis)))
 
 
-@rows("paddle.expand paddle.broadcast_to", "x[:, :1].expand([-1, 3, -1])")
+@rows("paddle.expand paddle.broadcast_to", "x[:, :1].expand([-1, 3, -1])", "ids[:, :1].expand(-1, 3)")
 def _expand(x: Symbol, shape: Any, *more: Any) -> str:
     sizes = _varargs(shape, more)
     if x.code.startswith("self"):
@@ -145,11 +145,13 @@ def _repeat_interleave(x: Symbol, repeats: Any, axis: Any = None) -> str:
     return f"ops.gather({x}, ops.arange({x.shape[axis] * repeats}) // {repeats}, {fixed(axis)})"
 
 
-@rows("paddle.roll", "image.roll([1, -2], axis=[2, 3])")
-def _roll(x: Symbol, shifts: Any, axis: Any) -> str:
+@rows("paddle.roll", "image.roll([1, -2], axis=[2, 3])", "x.roll(1)")
+def _roll(x: Symbol, shifts: Any, axis: Any = None) -> str:
+    if axis is None:
+        return f"roll({x}.reshape(-1), {listed(shifts)[0]}, 0).reshape({x}.shape)"
     code = f"{x}"
-    for shift, one in zip(listed(shifts), fixed(listed(axis))):  # `ops.roll` has no kernel for CPUs
-        code = f"ops.gather({code}, (ops.arange({x.shape[one]}) - ({shift})) % {x.shape[one]}, {one})"
+    for shift, one in zip(listed(shifts), fixed(listed(axis))):
+        code = f"roll({code}, {shift}, {one})"
     return code
 
 
