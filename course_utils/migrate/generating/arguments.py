@@ -264,6 +264,8 @@ class Arguments:
         alike = len({_head(node) for node in nodes}) == 1
         if isinstance(first, ast.Tuple) and alike and spot.word == "shape":
             return self._shape(nodes, spot)
+        if isinstance(first, ast.Tuple) and spot.word.endswith("_shape") and spot.word not in SIZES:  # handed on whole
+            return first if self.is_root else self.add(nodes, spot.word, f"{spot.attribute}_{spot.word}")
         if isinstance(first, ast.Tuple) and alike and spot.is_size:
             first.elts = [self.unify(list(items), spot) for items in zip(*(node.elts for node in nodes))]
         elif not any(map(_makes_cell, nodes)) and not (alike and isinstance(first, ast.List)):

@@ -75,8 +75,8 @@ def standardized(x: Tensor, axes: tuple, epsilon: float) -> Tensor:
     return x * ops.rsqrt(ops.mean(x * x, axes, True) + epsilon)
 
 
-def variance(x: Tensor, axis: int | tuple, unbiased: bool, keepdim: bool) -> Tensor:
-    """`ops.var` squares a square root, and is wrong in a MindIR with dynamic shapes."""
+def variance_of(x: Tensor, axis: int | tuple, unbiased: bool, keepdim: bool) -> Tensor:
+    """`ops.var` squares a square root, so its gradient is NaN where all values are equal."""
     squares = ops.square(x - ops.mean(x, axis, True))
     if unbiased:
         return ops.sum(squares, axis, keepdim) / (ops.sum(ops.ones_like(x), axis, keepdim) - 1)

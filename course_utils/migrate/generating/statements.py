@@ -165,7 +165,10 @@ class _Variables:
 
     def write(self, targets: Any, tree: Any, beside: set[str], position: str = "") -> Any:
         if isinstance(targets, tuple):
-            return ast.Tuple([self.write(one, tree, beside, f"{position}_{at}") for at, one in enumerate(targets)])
+            several = sum(one is not None for one in targets) > 1
+            return ast.Tuple(
+                [self.write(one, tree, beside, position + f"_{at}" * several) for at, one in enumerate(targets)]
+            )
         for name in self._candidates(targets, _invented(tree, position)) if targets else ():
             if name in beside:
                 continue

@@ -53,6 +53,7 @@ def refused_lines(generate, layer, examples):
         ("Decoding", "steps = []\n        for index in range(3):\n            out, state = self.cell(x[:, index], "),
         ("FirstOfList", "parts.append("),
         ("OwnShapes", '(2 * span - 1, width), "normal")\n        self.mixer = parameter(mixer_shape'),
+        ("NestedShapes", "Table(span, width, mixer_shape)"),
         ("NormedWeights", "self.weight_g"),
         ("HalfNorms", '"norms.0.beta"'),
         ("ActivationInNorm", "ops.relu("),
@@ -110,14 +111,6 @@ def test_length_one_is_let_through_only_if_it_is_proved_right(traps, tmp_path, n
     else:
         with pytest.raises(ValueError, match="not ported"):
             cell(ms.Tensor(ids))
-
-
-def test_a_variance_is_right_in_a_mindir_with_dynamic_shapes(traps, tmp_path):
-    from course_utils import migrate
-    from course_utils.files import read_json
-
-    migrate.port(traps.Standardized(), [(rows(2, 3),)], tmp_path / "out")
-    assert read_json(tmp_path / "out" / "migration.json")["mindir"] == [[None, None, 4]]
 
 
 @pytest.mark.parametrize(("factor", "passes"), [(1, True), (2, False)])

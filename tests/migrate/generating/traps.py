@@ -75,9 +75,18 @@ class OwnShapes(nn.Sequential):
         super().__init__(Table(2, 4), Table(3, 4))
 
 
-class Standardized(Base):
+class Holder(nn.Layer):
+    def __init__(self, span, width):
+        super().__init__()
+        self.table = Table(span, width)
+
     def forward(self, x):
-        return self.fc(x) / paddle.sqrt(x.var(1, keepdim=True) + x.var(1, unbiased=False, keepdim=True) + 1e-5)
+        return self.table(x)
+
+
+class NestedShapes(nn.Sequential):
+    def __init__(self):
+        super().__init__(Holder(2, 4))
 
 
 class Masked(nn.Layer):

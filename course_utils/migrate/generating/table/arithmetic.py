@@ -181,7 +181,7 @@ _reduction("logsumexp", "logsumexp")
 
 @rows("paddle.var", "x.var(axis=-1)", "(x * 0).var(unbiased=False, keepdim=True)")
 def _variance(x: Symbol, axis: Any = None, unbiased: Any = True, keepdim: bool = False) -> str:
-    return f"variance({x}, {axes_of(x, axis)}, unbiased={bool(unbiased)}, keepdim={bool(keepdim)})"
+    return f"variance_of({x}, {axes_of(x, axis)}, unbiased={bool(unbiased)}, keepdim={bool(keepdim)})"
 
 
 row(
