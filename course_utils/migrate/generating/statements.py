@@ -105,7 +105,7 @@ def _expressions(program: Program, names: dict[str, Any]) -> list[tuple[Step, An
     codes = [resolved(step.code) for step in steps]
     uses = Counter(PLACEHOLDER.findall(" ".join(codes)))
     waiting: dict[str, Any] = {}
-    found = []
+    found: list[tuple[Step, Any]] = []
     for number, (step, code) in enumerate(zip(steps, codes)):
         reads = {resolved(placeholder): name for placeholder, name in step.reads.items()}
         tree = parse(code)
