@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     from course_utils.qa import Answer, Library
 
 MOST_ANSWERS = 100
+TRAINED_ON = ("cmrc2018:train", "drcd:test")
 JSON_FIELDS = ("start", "end", "score", "doubtful", "sentence", "file", "page", "heading")
 
 
@@ -57,6 +58,8 @@ def _files_and_question(args: argparse.Namespace) -> tuple[list[str], str | None
         raise CourseError(_("unrecognized arguments: %s") % " ".join(unknown))
     words = [*args.files, *filter(None, [args.question]), *args.extra]  # those after a flag come as extra
     files, last = words[:-1], words[-1]
+    if any(word.endswith(("？", "?")) and not os.path.exists(word) for word in files):
+        raise CourseError("Give the files first, and one question last. To ask several, give none and then type them.")
     is_file = os.path.exists(os.path.expanduser(last)) or last.lower().endswith((*SUFFIXES, "/", "\\"))
     return (words, None) if is_file or not files else (files, last)
 
@@ -79,6 +82,11 @@ def _typed_questions() -> Iterator[str]:
             yield line
 
 
+def _show(text: str) -> None:
+    """Print, without the control characters by which a document could drive the terminal."""
+    print(re.sub(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]", "", text), flush=True)
+
+
 def _print_answers(answers: list[Answer], library: Library, args: argparse.Namespace) -> None:
     if args.json:
         found = [{"answer": answer.text, **{name: getattr(answer, name) for name in JSON_FIELDS}} for answer in answers]
@@ -92,8 +100,7 @@ def _print_answers(answers: list[Answer], library: Library, args: argparse.Names
         lines = [document.shown(answer.start, answer.end), where, f"  {sentence}", f"  {answer.place}"]
         if answer.doubtful:
             lines.append(_("  Doubtful: nothing in the text seems to fit the question."))
-        # A document's control characters must not drive the terminal.
-        print(re.sub(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]", "", "\n".join(lines)), flush=True)
+        _show("\n".join(lines))
 
 
 def ask(args: argparse.Namespace) -> int:
@@ -113,6 +120,8 @@ def ask(args: argparse.Namespace) -> int:
     reader = load_reader(args.reader, args.engine)
     failed = False
     for asked in _typed_questions() if question is None else [question]:
+        if question is None and not args.json and not sys.stdin.isatty():
+            _show(f"? {asked}")  # as a terminal has it, so that each answer stands under its question
         try:
             _print_answers(reader.top_answers(library, asked, args.top or 1), library, args)
         except CourseError as error:  # one bad question does not end the rest
@@ -138,6 +147,10 @@ def evaluate(args: argparse.Namespace) -> None:
     labelled = any(example.answers or example.unanswerable for example in examples)
     if not labelled and not file:
         raise CourseError("None of the questions has an answer to compare with. Add --predictions FILE to answer them.")
+    if not args.reader and args.data.lower() in TRAINED_ON:
+        print(
+            _("The shipped reader was trained on these questions, so its score on them means little."), file=sys.stderr
+        )
     reader = load_reader(args.reader, args.engine)
     predictions = reader.predict(examples, progress=sys.stderr.isatty() or len(examples) > 200)
     if file:

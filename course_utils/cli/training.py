@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import argparse
 import json
+import sys
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -32,7 +33,7 @@ def register(commands: Any) -> None:
     )
     parser.add_argument("--recipe", choices=("laptop", "published"), default="laptop", help=_("default: laptop"))
     parser.add_argument(
-        "--mix", action="store_true", help=_("add questions without an answer, and on headings, lists and tables")
+        "--mix", action="store_true", help=_("add questions without an answer, and on headings and lists")
     )
     parser.add_argument(
         "--hold-out", metavar="FILE", help=_("keep a fifth of the last DATA's passages out, in this .jsonl file")
@@ -87,10 +88,15 @@ def training_examples(args: argparse.Namespace) -> list[Example]:
     if args.hold_out:  # before the draw, so that every --limit and --seed hold out the same passages
         kept, held_out = hold_out(last, args.data[-1])
         _write_questions(held_out, Path(args.hold_out).expanduser())
+        print(_("Questions held out in {file}: {count:,}.", file=args.hold_out, count=len(held_out)), file=sys.stderr)
         last = draw(kept, args.limit, args.seed)
     examples.append(last)
     joined = [example for some in examples for example in some]
-    return mix(joined, args.seed) if args.mix else joined
+    if not args.mix:
+        return joined
+    mixed = mix(joined, args.seed)
+    print(_("Questions that --mix has added: {count:,}.", count=len(mixed) - len(joined)), file=sys.stderr)
+    return mixed
 
 
 def chosen_training(args: argparse.Namespace, questions: int) -> tuple[Recipe, Base | SavedReader]:

@@ -19,7 +19,7 @@ CHAPTER = re.compile(r"第[\d一二三四五六七八九十百零]+(?P<unit>[编
 BULLET = re.compile(r"[-*+]\s|[•·●○■◆▪①-⑳]|[(（]?[\d一二三四五六七八九十]{1,3}(?:[)）、]|[.．](?!\d))")
 BLOCK_START = re.compile(rf"\u3000|\t|[#|>]|```|{CHAPTER.pattern}\s|第\w{{1,6}}条\s|{BULLET.pattern}")
 ENTRY = re.compile(
-    r"\s*(?:[^\W\d]{1,8}[:：]|\d[\d:：/.年月日~—-]{2,20}\s)"
+    r"\s*(?:(?:[^\W\d]|[()（）]){1,10}[:：]|\d[\d:：/.年月日~—-]{2,20}\s)"
 )  # 岗位：… or 08:30 …, as in a form or a timetable
 FINISHED = re.compile(r"[。！？!?：:；;.…][”’」』）)\"]{0,3}$")
 PUNCTUATION = re.compile(r"[。！？!?，；;：:]|[,.](?!\d)")
@@ -76,7 +76,11 @@ def _runs_on(line: str, following: str, full: tuple[float, float]) -> bool:
     width, fullness = _columns(line), _fullness(line, full)
     if not 0 < width <= WIDEST or not following.strip():
         return False
-    if line.lstrip().startswith(("#", "|")) or "\t" in line.strip() or BLOCK_START.match(following.lstrip(" ")):
+    if (
+        line.lstrip().startswith(("#", "|"))
+        or "\t" in line.strip() + following.strip()
+        or BLOCK_START.match(following.lstrip(" "))
+    ):
         return False
     if ENTRY.match(line) and ENTRY.match(following):
         return False
@@ -97,7 +101,9 @@ def plain_text(text: str) -> str:
         line, following = match[1].rstrip(), match[2]
         if not _runs_on(line, following, full):
             return match[0]
-        between_words = line[-1].isascii() and following[0].isascii() and not re.match(r"[\d.]\d", line[-1] + following)
+        between_words = (
+            line[-1].isascii() and following[0].isascii() and not re.match(r"[\d.]\d|-", line[-1] + following)
+        )
         return match[1].replace("\r", NOTHING) + (" " if between_words else NOTHING)
 
     return re.sub(r"(?m)^(.*)\n(?=(.*))", ending, text)

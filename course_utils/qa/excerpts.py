@@ -31,18 +31,19 @@ def _groups(text: str, passage: Passage) -> Iterator[list[Part]]:
     for heading in passage.headings[-HEADINGS:]:
         yield [heading, "："]
     if passage.header:
-        row = zip(cells(text, *passage.header), cells(text, passage.start, passage.end))
-        filled = [(name, value) for name, value in row if text[slice(*value)].strip()]
+        pairs = zip(cells(text, *passage.header), cells(text, passage.start, passage.end))
+        filled = [(name, value) for name, value in pairs if text[slice(*value)].strip()]
         for number, (name, value) in enumerate(filled, 1):
             yield [name, "是"]
             yield [value, "。" if number == len(filled) else "，"]
         return
     body: list[Part] = []
     for line in FILLED_LINE.finditer(text, passage.start, passage.end):
-        if line[0].startswith("|") and len(pair := cells(text, *line.span())) == 2:  # a name and its value
+        if line[0].startswith("|") and len(row := cells(text, *line.span())) % 2 == 0:  # names and their values
             yield body
-            yield [pair[0], "："]
-            yield [pair[1], "。"]
+            for name, value in zip(row[::2], row[1::2]):
+                yield [name, "："]
+                yield [value, "。"]
             body = []
             continue
         is_unpunctuated = line[0][-1].isalnum() or line[0][-1] in "|*%"

@@ -75,6 +75,8 @@ class Library:
     """Documents to ask questions of. Make it once, and pass it to `Reader.ask` in place of a text."""
 
     def __init__(self, documents: Sequence[Document]) -> None:
+        if not isinstance(documents, Sequence) or not all(isinstance(each, Document) for each in documents):
+            raise CourseError('Give a text, or documents as in qa.Library(data.read_documents("my_folder")).')
         check_length(sum(len(document.text) for document in documents))
         self.documents = [document for document in documents if document.text.strip()]
         if not self.documents:

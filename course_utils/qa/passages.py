@@ -19,7 +19,7 @@ FILLED_LINE = re.compile(r"\S(?:[^\n]*\S)?")
 RULE = re.compile(r"[-=*_|: ]{3,}")  # Markdown's, under a table's header or across the page
 MARKED_HEADING = re.compile(r"(#{1,6})\s+")
 SECTION_NUMBER = re.compile(
-    r"[一二三四五六七八九十]+、|\d+(?:\.\d+)+\s|(?P<bracketed>[(（][一二三四五六七八九十]+[)）])"
+    r"[一二三四五六七八九十]+、|第\w{1,6}条\s|\d+(?:\.\d+)+\s|(?P<bracketed>[(（][一二三四五六七八九十]+[)）])"
 )
 REFERS_BACK = re.compile(r"[它他她其该該此这這]|(?:It|He|She|They|This)\b")
 TITLE, UNNUMBERED = 0, 20  # the levels above and below all others
@@ -74,11 +74,21 @@ def _columns(text: str, line: Line | None) -> int:
     return len(cells(text, line.start, line.end))
 
 
+def _is_form(line: Line, following: Line) -> bool:
+    """Whether names and values take turns, as in | 品名 | 茶 | 数量 | 3 |. Only a number as a value shows it."""
+    first, second = (
+        [bool(re.search(r"\d", each.text[slice(*cell)])) for cell in cells(each.text, 0, len(each.text))]
+        for each in (line, following)
+    )
+    return len(first) % 2 == 0 and any(first[1::2]) and not any(first[::2] + second[::2])
+
+
 def _is_header(text: str, line: Line, following: Line) -> bool:
     """Two columns may as well be names and their values, so there it takes Markdown's rule to mark a header."""
     is_ruled = "-" in text[line.end : following.start]
     columns = _columns(text, line)
-    return columns >= (2 if is_ruled else 3) and not following.after_blank and _columns(text, following) == columns
+    is_table = not following.after_blank and _columns(text, following) == columns
+    return is_table and columns >= (2 if is_ruled else 3) and (is_ruled or not _is_form(line, following))
 
 
 def _is_bare(line: Line) -> bool:
@@ -151,7 +161,7 @@ def find_passages(text: str) -> list[Passage]:
     before, lines, after = tee(_lines(text), 3)
     next(after, None)
     for previous, line, following in zip(chain([None], before), lines, chain(after, [None])):
-        if header and _columns(text, line) == width and not line.after_blank:
+        if header and _columns(text, line) == width and not line.after_blank and line.text != text[slice(*header)]:
             passages.append(Passage(line.start, line.end, tuple(headings.values()), header))
             lone_heading, is_open = None, False
             continue
@@ -159,6 +169,8 @@ def find_passages(text: str) -> list[Passage]:
         if following and _is_header(text, line, following):
             header, width = (line.start, line.end), _columns(text, line)
         elif (level := _heading_level(previous, line, following)) is not None:
+            if level < UNNUMBERED and UNNUMBERED in headings and not text[: headings[UNNUMBERED][0]].strip():
+                headings = {TITLE: headings[UNNUMBERED]}  # the first line has turned out to have no equal
             if lone_heading and level <= max(headings):  # as in a table of contents
                 passages.append(lone_heading)
             headings = {outer: heading for outer, heading in headings.items() if outer < level}

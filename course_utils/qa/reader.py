@@ -6,6 +6,7 @@ import sys
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import lru_cache
+from typing import Union
 
 from course_utils.data import Document, Example
 from course_utils.data.documents import MAX_CHARACTERS
@@ -20,6 +21,7 @@ from course_utils.qa.searching import Candidate, LogitsFunction, Search, looks_f
 from course_utils.qa.tokens import Tokenizer
 from course_utils.qa.windows import Reading
 
+Source = Union[str, Document, Sequence[Document], Library]
 DOUBT_BELOW = 0.02  # the model card, data/reader/README.md, says how it was chosen
 BATCHES_AT_ONCE = 8  # questions go in groups of so many batches, so that their second windows fill batches too
 
@@ -39,6 +41,12 @@ def _library_of(text: str) -> Library:
     return Library([Document(text)])
 
 
+def _as_library(source: Source) -> Library:
+    if isinstance(source, str):
+        return _library_of(source)
+    return source if isinstance(source, Library) else Library([source] if isinstance(source, Document) else source)
+
+
 @dataclass(frozen=True)
 class Reader:
     """Answers questions with slices of the given text."""
@@ -49,16 +57,16 @@ class Reader:
     doubt_below: float = DOUBT_BELOW  # with 0, no answer is doubtful
     batch_size: int = 8
 
-    def ask(self, document: str | Library, question: str) -> Answer:
+    def ask(self, document: Source, question: str) -> Answer:
         """The best answer to one question, from a text or a library of documents."""
         return self.top_answers(document, question, 1)[0]
 
-    def top_answers(self, document: str | Library, question: str, count: int = 3) -> list[Answer]:
+    def top_answers(self, document: Source, question: str, count: int = 3) -> list[Answer]:
         """Up to `count` answers, the best first. No two overlap, or say the same in one document."""
         if count < 1:
             raise CourseError("Ask for at least one answer.")
         check_question(question)
-        library = document if isinstance(document, Library) else _library_of(document)
+        library = _as_library(document)
         (found,) = self._search(count).candidates([looks_for(library, question, self.tokenizer, self.reading, count)])
         return self._answers(library, question, found, count)
 
@@ -109,6 +117,8 @@ class Reader:
             document, offsets, span = candidate.excerpt.document, candidate.excerpt.offsets, candidate.span
             start, end = int(offsets[span.start]), int(offsets[span.end - 1]) + 1
             text = document.text[start:end]
+            if answers and not any(map(str.isalnum, text)):  # a stray punctuation mark is no further answer
+                continue
             earlier = (answer for source, answer in answers if source is document)
             if any(answer.text == text or (start < answer.end and answer.start < end) for answer in earlier):
                 continue

@@ -27,7 +27,7 @@ def run_identity(examples: Sequence[Example], recipe: Recipe, start: Base | Save
     if unanswerable := [number for number, example in enumerate(examples) if example.unanswerable]:
         digest.update(ascii(unanswerable).encode())
     if recipe.reading.glance:
-        digest.update(f"glance {recipe.reading.glance}".encode())
+        digest.update(ascii(recipe.reading.glance).encode())
     if isinstance(start, Base):
         digest.update(start.sha256.encode())
     else:

@@ -83,6 +83,7 @@ def test_evaluate_writes_predictions_but_never_over_other_files(reader, tmp_path
         (["ask", ".", "哪里？"], "no document to read"),
         (["ask", ".", "哪里？", "--tpo"], "unrecognized arguments: --tpo"),
         (["ask", ".", "\udcc4\udcc4"], "different encodings"),
+        (["ask", "哪里？", "."], "the files first"),
         (["evaluate", "cmrc2018"], "cmrc2018:dev"),
         (["evaluate", "mnist:train"], "not a reading-comprehension"),
         (["evaluate", "sample:dev", "--reader", "."], "holds no weights"),

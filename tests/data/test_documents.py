@@ -14,12 +14,13 @@ FONT = (  # one that every PDF reader knows, so that nothing need be embedded
 
 
 def write_pdf(file, *pages):
-    """Each page is a list of lines."""
+    """Each page is a list of lines, or of (text, left, bottom, size)."""
     kids = " ".join(f"{4 + 2 * number} 0 R" for number in range(len(pages)))
     objects = ["<</Type/Catalog/Pages 2 0 R>>", f"<</Type/Pages/Kids[{kids}]/Count {len(pages)}>>", FONT]
     for lines in pages:
-        shown = (
-            "BT /F 12 Tf 20 TL 50 750 Td " + "".join(f"<{line.encode('utf-16-be').hex()}>' " for line in lines) + "ET"
+        placed = [(line, 50, 730 - 20 * n, 12) if isinstance(line, str) else line for n, line in enumerate(lines)]
+        shown = " ".join(
+            f"BT /F {size} Tf {x} {y} Td <{text.encode('utf-16-be').hex()}> Tj ET" for text, x, y, size in placed
         )
         page = "<</Type/Page/Parent 2 0 R/MediaBox[0 0 595 842]/Resources<</Font<</F 3 0 R>>>>"
         objects += [f"{page}/Contents {len(objects) + 2} 0 R>>", f"<</Length {len(shown)}>>stream\n{shown}\nendstream"]
@@ -36,6 +37,44 @@ def test_a_pdf_loses_its_layout_and_keeps_its_pages(tmp_path, capsys):
     assert document.text == f"员工手册\n{sentence}标准为580元。\n年假十天。\n"
     assert [document.page_at(document.text.index(word)) for word in ("财务", "共享", "年假")] == [1, 2, 4]
     assert "may be scanned: 3." in capsys.readouterr().err
+
+
+def cells(bottom, *texts):
+    return [(text, 50 + 120 * column, bottom, 12) for column, text in enumerate(texts) if text]
+
+
+def test_a_pdfs_tables_and_headings_are_found_by_where_they_stand(tmp_path):
+    head = cells(800, "说明书", "", "内部资料")
+    wrapped = [("E1", 50, 662, 12), ("进水不", 170, 670, 12), ("足", 170, 654, 12), ("开阀", 290, 662, 12)]
+    first = [*head, ("故障", 50, 730, 18), *cells(700, "代码", "原因", "处理"), *wrapped]
+    second = [*head, *cells(730, "E2", "漏水", "断电"), *cells(710, "E3", "", "停机"), ("保修", 50, 670, 18)]
+    second += [*cells(640, "1.", "整机保修两年。"), *cells(620, "2.", "滤芯不保修。")]
+    assert data.read_document(write_pdf(tmp_path / "a.pdf", first, second)).text.splitlines() == [
+        "说明书 内部资料", "# 故障", "| 代码 | 原因 | 处理 |", "| E1 | 进水不足 | 开阀 |", "| E2 | 漏水 | 断电 |",
+        "| E3 |  | 停机 |", "# 保修", "1. 整机保修两年。", "2. 滤芯不保修。",
+    ]  # fmt: skip
+
+
+def test_two_columns_of_prose_are_no_table_and_no_page_keeps_its_number(tmp_path):
+    prose = ("工厂于五月正式投产。它占地六十亩，设有四条装配线，每年可以生产三十万台净水器。" * 8)[:312]
+    lines = [(prose[12 * n : 12 * n + 12], 50 + 250 * (n // 13), 680 - 20 * (n % 13), 12) for n in range(26)]
+    pages = [["通讯", "第 1 页 共 2 页", *lines], ["通讯", "第 2 页 共 2 页", "完。"]]
+    assert "".join(data.read_document(write_pdf(tmp_path / "a.pdf", *pages)).text.split()) == f"通讯{prose}完。"
+
+
+def test_words_lists_are_counted_and_merged_heads_of_tables_are_undone(tmp_path):
+    word = docx.Document()
+    for text, style in (("申请", "List Number"), ("纸质", "List Bullet"), ("交接", "List Number")):
+        word.add_paragraph(text, style)
+    table = word.add_table(4, 3)
+    table.cell(0, 0).merge(table.cell(0, 2)).text = "标准"
+    table.cell(1, 0).merge(table.cell(2, 0)).text = "职级"
+    table.cell(1, 1).merge(table.cell(1, 2)).text = "住宿"
+    for place, text in {(2, 1): "北京", (2, 2): "其他", (3, 0): "经理", (3, 1): "560", (3, 2): "420"}.items():
+        table.cell(*place).text = text
+    word.save(tmp_path / "a.docx")
+    expected = "1. 申请\n- 纸质\n2. 交接\n\n标准\n| 职级 | 住宿北京 | 住宿其他 |\n| 经理 | 560 | 420 |"
+    assert data.read_document(tmp_path / "a.docx").text == expected
 
 
 def test_a_word_file_keeps_its_headings_tables_and_tracked_insertions(tmp_path):

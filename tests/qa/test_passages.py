@@ -10,6 +10,7 @@ from hypothesis import strategies as st
 from course_utils import data, qa
 from course_utils.data import Document
 from course_utils.data.plain import plain_text
+from course_utils.errors import CourseError
 from course_utils.qa import library
 from course_utils.qa.excerpts import make_excerpt
 
@@ -61,6 +62,10 @@ def excerpts(text):
         ("|名|价|\n|-|-|\n|甲|5元|", ["名是甲，价是5元。"]),
         ("|姓名|张三|\n|年龄|30|", ["姓名：张三。年龄：30。"]),
         ("名\t价\t重\n甲\t5元\t1克", ["名是甲，价是5元，重是1克。"]),
+        ("放假通知\n\n各位注意。\n\n一、时间\n\n共7天。", ["放假通知：各位注意。", "放假通知：一、时间：共7天。"]),
+        ("|甲|5元|\n第四条 争议\n提交仲裁。", ["甲：5元。", "第四条争议：提交仲裁。"]),
+        ("|主席|甲|成立|2013年|\n|地点|东侧|会费|10元|", ["主席：甲。成立：2013年。地点：东侧。会费：10元。"]),
+        ("|名|价|重|\n|甲|5|1|\n|名|价|重|\n|乙|6|2|", ["名是甲，价是5，重是1。", "名是乙，价是6，重是2。"]),
         ("- 1993年 开业\n- 2008年 搬迁", ["1993年开业；2008年搬迁"]),
         ("目录\n名 价 重\n甲 5元 1克", ["目录：名是甲，价是5元，重是1克。"]),
     ],
@@ -76,6 +81,8 @@ def test_the_model_is_shown_one_subject_at_a_time_as_prose(text, expected):
         (["The canal was dug in the", "spring, and it links the", "two rivers. It is long."], "the spring"),
         (["一、应当提前向主管说明原因，并且留下记录", "二、应当交回发票，不得拖延。"], "记录\n二"),
         (["合同期限：三年，自2025年3月3日起", "试用期：四个月，月薪6800元"], "日起\n试用期"),
+        (["出租方（甲方）：恒泰物流园有限公司。", "承租方（乙方）：环保设备有限公司。"], "。\n承租方"),
+        (["自开具发票之日起计算。服务热线为400-", "555-0186，每天都有人接听。"], "400-555"),
         (["08:48 车队出发接亲，头车司机是表哥", "10:20 在公园拍外景，随后去酒店"], "表哥\n10:20"),
     ],
 )
@@ -137,3 +144,12 @@ def test_a_second_question_does_not_index_the_text_again(monkeypatch):
     monkeypatch.setattr(library, "terms", lambda text: indexed.append(text) or terms(text))
     reader.ask(text, "京")
     assert indexed == ["京"]
+
+
+def test_documents_may_be_asked_without_a_library_but_a_path_is_not_taken_for_one(tmp_path):
+    reader, document = qa.Reader(lambda ids, types: (types, types), TOKENIZER), Document("北京。")
+    assert reader.ask(document, "北") == reader.ask([document], "北") == reader.ask("北京。", "北")
+    assert [answer.text for answer in reader.top_answers("北。", "北", 3)] == ["北"]
+    for mistake in (lambda: reader.ask(tmp_path, "北"), lambda: qa.Library("docs")):
+        with pytest.raises(CourseError, match="read_documents"):
+            mistake()
