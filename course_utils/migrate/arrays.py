@@ -8,29 +8,14 @@ from itertools import permutations
 
 import numpy as np
 
-from course_utils.weights.parity import Check, largest, measure
+from course_utils.weights.parity import Check, measure
 
 TANH_GAP = 1.1e-4
-MASKED = -9e3  # a mask adds -1e4, or far less
-
-
-def _unmasked(expected: np.ndarray) -> np.ndarray | None:
-    """Which values are not masked, if the others lie so far below them that they would hide any difference."""
-    if expected.dtype.kind != "f" or not expected.min(initial=0) < MASKED:
-        return None
-    kept = expected > MASKED
-    return kept if kept.sum() >= 4 and 100 * largest(expected[kept]) < -expected[~kept].max() else None
 
 
 def check_values(stage: str, name: str, expected: np.ndarray, actual: np.ndarray, tolerance: float) -> Check:
-    """`measure`, but no port is blamed for MindSpore's CPU tanh, which is up to 1e-4 off where it nears 1.
-
-    Nor do masked scores set the limit for the others.
-    """
+    """`measure`, but no port is blamed for MindSpore's CPU tanh, which is up to 1e-4 off where it nears 1."""
     check = measure(stage, name, expected, actual, tolerance)
-    if check.ok and (kept := _unmasked(expected)) is not None:
-        expected, actual = expected[kept], actual[kept]
-        check = measure(stage, name, expected, actual, tolerance)
     if not check.ok and check.difference is not None and check.difference < TANH_GAP:
         rest = np.abs(np.abs(actual) - 1) > 1e-3
         if measure(stage, name, expected[rest], actual[rest], tolerance).ok:

@@ -14,6 +14,7 @@ from course_utils.messages import N_, _
 
 TOLERANCE = 1e-5  # for one layer in float32, as a share of its largest value
 PILED_UP = 10  # how much more is allowed where the rounding of many layers adds up
+MASKED = -9e3  # a mask adds -1e4, or far less
 SMALLEST_SCALE = 0.1  # small outputs often come from large terms that cancel
 # These are stored in English, and translated where they are shown.
 LARGE_VALUES, TRAIN_MODE, EVAL_MODE = N_("large values"), N_("train mode"), N_("eval mode")
@@ -57,6 +58,14 @@ def largest(array: np.ndarray) -> float:
     return math.inf if math.isnan(value) else value
 
 
+def _unmasked(expected: np.ndarray) -> np.ndarray | None:
+    """Which values are not masked, if the others lie so far below them that they would hide any difference."""
+    if expected.dtype.kind != "f" or not expected.min(initial=0) < MASKED:
+        return None
+    kept = expected > MASKED
+    return kept if kept.sum() >= 4 and 100 * largest(expected[kept]) < -expected[~kept].max() else None
+
+
 def measure(stage: str, name: str, expected: np.ndarray, actual: np.ndarray, tolerance: float) -> Check:
     """Compare two arrays. Rounding grows with the values, so the limit is `tolerance` times the largest expected."""
     if expected.shape != actual.shape:
@@ -70,6 +79,8 @@ def measure(stage: str, name: str, expected: np.ndarray, actual: np.ndarray, tol
         scale, unequal = largest(expected[np.isfinite(expected)]), expected != actual
         expected, actual = expected[unequal], actual[unequal]
     difference, scale = largest(expected - actual), max(scale, SMALLEST_SCALE)
+    if difference <= tolerance * scale and (kept := _unmasked(expected)) is not None:
+        return measure(stage, name, expected[kept], actual[kept], tolerance)  # masked scores set no limit for the rest
     return Check(stage, name, difference <= tolerance * scale, difference, tolerance * scale)
 
 
