@@ -22,7 +22,7 @@ WINDOWS = 2  # the passages that are read for one answer hold at most as many to
 LEAST_FIT = 0.5  # a passage is read only if its BM25 score is at least this share of the best passage's
 FIT_WEIGHT = 10.0  # what that share is worth, in logits, when the answers of two passages are compared
 WORTH_A_GLANCE = 1.5  # a window gets a glance only if it is so many times as long
-SURE = 0.02  # a glance settles a question if it gives "no answer" less probability than this
+SURE = 0.01  # a glance settles a question if it gives "no answer" less probability than this
 
 
 @dataclass(frozen=True)

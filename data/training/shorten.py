@@ -1,4 +1,4 @@
-"""CMRC 2018 with the model-written labels of short_answers.tsv, as JSON Lines. README.md says what they are."""
+"""CMRC 2018 with the model-written labels of short_answers.tsv, as JSON Lines. data/README.md describes them."""
 
 from __future__ import annotations
 
