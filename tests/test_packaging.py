@@ -36,6 +36,7 @@ def test_every_lesson_data_file_template_and_page_is_in_the_wheel():
         for file in ROOT.glob(pattern)
         if file.is_file() and file.suffix not in (".py", ".pyc") and "/." not in file.relative_to(ROOT).as_posix()
     ]
+    needed = [file for file in needed if file.parent != ROOT / "data" / "training"]  # only to train the reader again
     needed += ROOT.glob("notebooks/exercises/*.py")
     assert needed and [file for file in needed if file not in carried] == []
 

@@ -83,13 +83,17 @@ def training_examples(args: argparse.Namespace) -> list[Example]:
     from course_utils.data.questions import draw, hold_out
     from course_utils.training.mix import mix
 
-    examples = [chosen_examples(source, args.limit, args.seed) for source in args.data[:-1]]
-    last = chosen_examples(args.data[-1], None if args.hold_out else args.limit, args.seed)
+    # A file that is named again gets another draw, and so more weight.
+    seeds = [args.seed + args.data[:at].count(source) for at, source in enumerate(args.data)]
+    examples = [chosen_examples(source, args.limit, seed) for source, seed in zip(args.data[:-1], seeds)]
+    last = chosen_examples(args.data[-1], None if args.hold_out else args.limit, seeds[-1])
     if args.hold_out:  # before the draw, so that every --limit and --seed hold out the same passages
+        if args.data.count(args.data[-1]) > 1:
+            raise CourseError("With --hold-out, name the last file only once, or what is held out is trained on too.")
         kept, held_out = hold_out(last, args.data[-1])
         _write_questions(held_out, Path(args.hold_out).expanduser())
         print(_("Questions held out in {file}: {count:,}.", file=args.hold_out, count=len(held_out)), file=sys.stderr)
-        last = draw(kept, args.limit, args.seed)
+        last = draw(kept, args.limit, seeds[-1])
     examples.append(last)
     joined = [example for some in examples for example in some]
     if not args.mix:

@@ -8,6 +8,7 @@ import pytest
 from course_utils import data, qa
 from course_utils.cli import build_parser
 from course_utils.cli.training import training_examples
+from course_utils.errors import CourseError
 from course_utils.training import mix
 
 BRIDGE = data.Example("1", "白鹭桥位于南湖。白鹭桥建于1907年。桥很长。", "白鹭桥建于哪一年？", ("1907年",), 13)
@@ -65,3 +66,10 @@ def test_the_same_passages_are_held_out_whatever_is_drawn(tmp_path):
         assert len(training_examples(build_parser().parse_args(command))) == (9 if flags else 80)
         held_out.add(file.read_bytes())
     assert len(held_out) == 1
+
+
+def test_a_file_that_is_named_twice_is_drawn_from_twice_but_cannot_be_held_out(tmp_path):
+    command = ["train", "sample:train", "sample:train", "--limit", "5", "--out", "x"]
+    assert len(set(training_examples(build_parser().parse_args(command)))) == 10
+    with pytest.raises(CourseError, match="only once"):
+        training_examples(build_parser().parse_args([*command, "--hold-out", str(tmp_path / "a.jsonl")]))
