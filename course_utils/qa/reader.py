@@ -13,7 +13,7 @@ from course_utils.data.documents import MAX_CHARACTERS
 from course_utils.errors import CourseError
 from course_utils.messages import _
 from course_utils.qa.answers import Answer, sentence_around
-from course_utils.qa.decoding import Span
+from course_utils.qa.doubt import is_unsupported
 from course_utils.qa.features import naming
 from course_utils.qa.library import Library
 from course_utils.qa.metrics import Scores, evaluate
@@ -22,9 +22,7 @@ from course_utils.qa.tokens import Tokenizer
 from course_utils.qa.windows import Reading
 
 Source = Union[str, Document, Sequence[Document], Library]
-# The model card, data/reader/README.md, says how these two were chosen.
-DOUBT_BELOW = 0.02
-NO_ANSWER_ODDS = 0.5  # an answer is doubtful too if "no answer" is so many times as likely
+DOUBT_BELOW = 0.02  # the model card, data/reader/README.md, says how it was chosen
 BATCHES_AT_ONCE = 8  # questions go in groups of so many batches, so that their second windows fill batches too
 
 
@@ -70,7 +68,7 @@ class Reader:
         check_question(question)
         library = _as_library(document)
         (found,) = self._search(count).candidates([looks_for(library, question, self.tokenizer, self.reading, count)])
-        return self._answers(library, found, count)
+        return self._answers(library, question, found, count)
 
     def answer_all(self, examples: Sequence[Example], progress: bool = False) -> list[Answer]:
         """An answer for each example, in order."""
@@ -95,7 +93,7 @@ class Reader:
                 numbers = order[first : first + at_once]
                 for number, found in zip(numbers, self._search(1).candidates([looks[number] for number in numbers])):
                     example = examples[number]
-                    (answers[number],) = self._answers(library_of(example.context), found, 1)
+                    (answers[number],) = self._answers(library_of(example.context), example.question, found, 1)
                 bar.update(len(numbers))
         return [answers[number] for number in range(len(examples))]
 
@@ -112,7 +110,7 @@ class Reader:
     def _search(self, count: int) -> Search:
         return Search(self.logits, self.reading, count, self.batch_size, self.tokenizer.pad_id)
 
-    def _answers(self, library: Library, candidates: list[Candidate], count: int) -> list[Answer]:
+    def _answers(self, library: Library, question: str, candidates: list[Candidate], count: int) -> list[Answer]:
         """The best candidates, as slices of their documents."""
         answers: list[tuple[Document, Answer]] = []
         for candidate in sorted(candidates, key=lambda each: -each.rank):
@@ -125,14 +123,16 @@ class Reader:
             if any(answer.text == text or (start < answer.end and answer.start < end) for answer in earlier):
                 continue
             place = document.file, document.page_at(start), library.heading_at(document, start)
-            doubtful = self._doubts(span)
+            doubtful = self._doubts(candidate, question)
             sentence, at = sentence_around(document, start, end)
             answers.append((document, Answer(text, start, end, span.probability, doubtful, sentence, at, *place)))
             if len(answers) == count:
                 break
         return [answer for _document, answer in answers]
 
-    def _doubts(self, span: Span) -> bool:
-        """A sliding window often holds only a part of what an answer needs, so there only the score counts."""
-        would_decline = self.reading.packed and span.no_answer > NO_ANSWER_ODDS * span.probability
-        return span.probability < self.doubt_below or (would_decline and self.doubt_below > 0)
+    def _doubts(self, candidate: Candidate, question: str) -> bool:
+        """Sliding windows are for texts that share no words with the question, so there only the score counts."""
+        if candidate.span.probability < self.doubt_below:
+            return True
+        looks_further = self.reading.packed and self.doubt_below > 0
+        return looks_further and is_unsupported(candidate.span, question, candidate.excerpt)

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import math
+import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import islice
@@ -20,7 +22,7 @@ from course_utils.qa.windows import Reading, Window, each_window, pad_windows
 LogitsFunction = Callable[[np.ndarray, np.ndarray], tuple[np.ndarray, np.ndarray]]
 WINDOWS = 2  # the passages that are read for one answer hold at most as many tokens as so many full windows
 LEAST_FIT = 0.5  # a passage is read only if its BM25 score is at least this share of the best passage's
-FIT_WEIGHT = 10.0  # what that share is worth, in logits, when the answers of two passages are compared
+FIT_WEIGHT = 6.0  # what that share is worth, in log probability, when the answers of two passages are compared
 WORTH_A_GLANCE = 1.5  # a window gets a glance only if it is so many times as long
 SURE = 0.01  # a glance settles a question if it gives "no answer" less probability than this
 
@@ -92,11 +94,17 @@ class Search:
             best = max(candidates, key=lambda candidate: candidate.rank, default=None)
             found[number] = [candidate for candidate in candidates if not candidate.glanced]
             if best and best.span.no_answer < SURE:
-                found[number].append(replace(best, rank=np.inf))  # so the first of several answers is this one too
+                found[number].append(replace(best, rank=math.inf))  # so the first of several answers is this one too
                 settled.add(number)
         again = [(number, look) for number, look in glances if number not in settled or self.count > 1]
         self._read(iter(sorted(again, key=lambda pair: -len(pair[1].window))), found)
         return found
+
+    def _rank(self, span: Span, look: Look) -> float:
+        """Sliding windows are of one text, and are compared by their logits, as is usual."""
+        if not self.reading.packed:
+            return span.logit
+        return math.log(max(span.probability, sys.float_info.min)) + FIT_WEIGHT * look.fit
 
     def _read(self, looks: Iterator[tuple[int, Look]], found: list[list[Candidate]]) -> list[tuple[int, Look]]:
         """Add each look's spans to those of the question with its number. Return the whole look for each glance."""
@@ -106,7 +114,7 @@ class Search:
             logits = self.logits(*pad_windows([look.window for _number, look in batch], self.pad_id))
             for (number, look), starts, ends in zip(batch, *logits):
                 for span in best_spans(look.window, starts, ends, *settings, groups=look.excerpt.groups, apart=True):
-                    rank = span.logit + FIT_WEIGHT * look.fit
+                    rank = self._rank(span, look)
                     found[number].append(Candidate(look.excerpt, span, rank, look.whole is not None))
                 if look.whole is not None:
                     wholes.append((number, Look(look.excerpt, look.fit, look.whole)))

@@ -6,7 +6,9 @@ import numpy as np
 import pytest
 
 from course_utils import qa, weights
-from course_utils.data import Example
+from course_utils.data import Document, Example
+from course_utils.qa.doubt import has_other_numbers
+from course_utils.qa.excerpts import make_excerpt
 from course_utils.training.folder import run_identity
 
 ANSWERED = Example("1", "甲在北京。", "甲在哪？", ("北京",), 2)
@@ -42,3 +44,18 @@ def test_a_reader_that_always_doubts_loses_the_answerable_questions(tokenizer):
 def test_a_run_that_learns_from_it_is_another_run(tiny_model_folder):
     base = weights.Base.at(tiny_model_folder)
     assert len({run_identity([ANSWERED, e], qa.Recipe(), base, "paddle") for e in (UNLABELLED, UNANSWERABLE)}) == 2
+
+
+@pytest.mark.parametrize(
+    ("question", "text", "is_doubted"),
+    [
+        ("E5是什么原因？", "E1是进水不足。", True),
+        ("CC-100多重？", "CC-1000重9千克。", True),
+        ("３月5日谁值班？", "03月05日是甲。", False),
+        ("1200元的是哪款？", "甲是1,200元。", False),
+        ("4月例会谁主持？", "甲主持了9点的会。", False),  # the file's name has it
+        ("5号楼在哪？", "五号楼在东边。", False),
+    ],
+)
+def test_a_passage_with_other_numbers_than_the_questions_is_doubted(question, text, is_doubted):
+    assert has_other_numbers(question, make_excerpt(Document(text, "4月.txt"))) is is_doubted
