@@ -50,7 +50,7 @@ def register(commands: Any) -> None:
     parser.add_argument("--lora-rank", type=int, metavar="N", help=_("0 tunes every weight"))
     parser.add_argument("--rate", type=float, help=_("the peak learning rate"))
     parser.add_argument(
-        "--brevity", type=float, metavar="X", help=_("how much short answers are preferred: 0 not at all, 1 as shipped")
+        "--brevity", type=float, metavar="X", help=_("how much short answers are preferred: 0 not at all, 1 much")
     )
     parser.add_argument("--glance", type=int, metavar="N", help=_("tokens in a shorter window that is tried first"))
     parser.add_argument("--seed", type=int, default=0, help=_("decides the order of the data and the new weights"))

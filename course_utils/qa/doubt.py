@@ -9,7 +9,7 @@ from course_utils.data.plain import NOTHING, usual_characters
 from course_utils.qa.decoding import Span
 from course_utils.qa.excerpts import Excerpt
 
-NO_ANSWER_ODDS = 0.5  # "no answer" is at least this many times as likely as the answer
+NO_ANSWER_ODDS = 0.2  # "no answer" is at least this many times as likely as the answer
 
 
 def _numbers(text: str) -> set[str]:
@@ -25,5 +25,5 @@ def has_other_numbers(question: str, excerpt: Excerpt) -> bool:
 
 
 def is_unsupported(span: Span, question: str, excerpt: Excerpt) -> bool:
-    """Whether the model would nearly as soon give no answer, or the passage is about another year, model or row."""
+    """Whether the model finds "no answer" a real possibility, or the passage is about another year, model or row."""
     return span.no_answer > NO_ANSWER_ODDS * span.probability or has_other_numbers(question, excerpt)

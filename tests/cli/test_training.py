@@ -27,15 +27,18 @@ def test_training_goes_on_from_the_shipped_reader_and_repeats_a_small_file():
 
 def test_the_model_cards_commands_give_the_shipped_readers_settings(tmp_path):
     card = (weights.shipped_reader_folder() / "README.md").read_text(encoding="utf-8")
-    first, second = (flags.split() for flags in re.findall(r"course train cmrc2018:train (.*) --out", card))
+    commands = re.findall(r"(?m)^course (train .*)", card)
     shipped = weights.open_reader()
-    stage1, start = chosen(*first, questions=10_142)
-    replace(shipped, base=start, reading=stage1.reading).save(tmp_path)
-    stage2, _ = chosen(*second, "--from", str(tmp_path), questions=3_200)
-    assert stage2.reading == shipped.reading
-    for recipe, run in zip((stage1, stage2), shipped.history):
+    assert len(commands) == len(shipped.history)
+    for command, run in zip(commands, shipped.history):
+        args = build_parser().parse_args(command.split())
+        args.reader = args.reader and str(tmp_path / args.reader)
+        recipe, _start = chosen_training(args, run["questions"])
         assert run["recipe"]["reading"].items() <= asdict(recipe.reading).items()
         assert replace(recipe, reading=None) == qa.Recipe(**{**run["recipe"], "reading": None})
+        (tmp_path / args.out).mkdir()
+        replace(shipped, reading=recipe.reading).save(tmp_path / args.out)
+    assert recipe.reading == shipped.reading
 
 
 def test_the_published_recipe_starts_afresh_and_is_left_as_published():

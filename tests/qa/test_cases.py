@@ -47,6 +47,7 @@ def test_wrapped_lines_and_radicals_change_nothing(reader):
 
 def test_a_question_on_what_the_text_never_mentions_is_doubted(reader):
     assert reader.ask(library("ask_no_answer.txt"), "总经理是谁？").doubtful
+    assert reader.ask(library("ask_no_answer.txt"), "上海研发中心是哪一年成立的？").doubtful
     assert not reader.ask(library("ask_no_answer.txt"), "创始人是谁？").doubtful
 
 

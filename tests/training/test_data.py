@@ -10,7 +10,7 @@ from course_utils import data
 FOLDER = Path(__file__).parents[2] / "data" / "training"
 
 
-@pytest.mark.parametrize("kind", ["web", "translated", "documents"])
+@pytest.mark.parametrize("kind", ["web", "translated", "documents", "notes"])
 def test_each_answer_stands_at_its_offset_and_no_passage_is_on_both_sides(kind):
     train, dev = (data.load_examples(FOLDER / f"{kind}_{split}.json") for split in ("train", "dev"))
     assert all(example.unanswerable or (example.start >= 0 and not example.repaired) for example in train + dev)
