@@ -70,6 +70,7 @@ def test_the_same_passages_are_held_out_whatever_is_drawn(tmp_path):
 
 def test_a_file_that_is_named_twice_is_drawn_from_twice_but_cannot_be_held_out(tmp_path):
     command = ["train", "sample:train", "sample:train", "--limit", "5", "--out", "x"]
-    assert len(set(training_examples(build_parser().parse_args(command)))) == 10
+    drawn = training_examples(build_parser().parse_args(command))
+    assert len(drawn) == 10 and drawn[:5] != drawn[5:]  # the two draws are independent, and may overlap
     with pytest.raises(CourseError, match="only once"):
         training_examples(build_parser().parse_args([*command, "--hold-out", str(tmp_path / "a.jsonl")]))
