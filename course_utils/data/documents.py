@@ -20,6 +20,7 @@ from course_utils.messages import N_, _
 MAX_CHARACTERS = 5_000_000
 SUFFIXES = (".txt", ".text", ".md", ".markdown", ".docx", ".pdf")
 OTHER_WORD_FORMATS = (".doc", ".wps", ".rtf", ".odt")
+SHEETS_AND_SLIDES = (".xlsx", ".xls", ".et", ".ods", ".pptx", ".ppt", ".dps", ".odp")
 
 
 @dataclass(frozen=True, eq=False)
@@ -67,7 +68,7 @@ def _read_pdf(file: Path) -> Document:
             "{file} has no text, so it is probably scanned. Turn it into text with an OCR program first.", file=file
         )
     if blank := [str(number) for number, page in enumerate(pages, 1) if not page]:
-        note = _("{file}: pages without text, which may be scanned: {pages}.", file=file, pages=_some(blank))
+        note = _("{file} has no text on page {pages}, which may be scanned.", file=file, pages=_some(blank))
         print(note, file=sys.stderr)
     # A PDF's lines and radicals are only its layout, so the text is kept without them.
     laid_out = Document("".join(pages))
@@ -82,6 +83,8 @@ def read_document(path: PathLike) -> Document:
     suffix = file.suffix.lower()
     if suffix in OTHER_WORD_FORMATS:
         raise CourseError("{file} is in a format that can't be read. Save it as .docx or plain text.", file=file)
+    if suffix in SHEETS_AND_SLIDES:
+        raise CourseError("{file} is a spreadsheet or a deck, which can't be asked. Save it as a PDF.", file=file)
     if suffix == ".pdf":
         document = _read_pdf(file)
     elif suffix == ".docx":

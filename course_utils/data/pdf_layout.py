@@ -12,6 +12,8 @@ from pypdfium2 import raw
 from course_utils.data.plain import BULLET, CHAPTER
 
 CELL_GAP, LATIN_CELL_GAP = 0.6, 1.1  # a gap of so many times the type's size is more than a space
+NARROW_CELL_GAP = 0.4  # enough beside a Chinese word, if no space was typed there
+SPACE, LEVEL = 0.15, 0.3  # the least gap that is a space, and the most that two words of a line differ in height
 LONGEST_CELL = 120  # characters; more is a column of prose
 
 
@@ -55,10 +57,25 @@ def _size(characters: Any, index: int) -> float:
     return round(raw.FPDFText_GetFontSize(characters, index) * abs(complex(matrix.c, matrix.d)), 1)
 
 
-def _is_near(piece: Piece, word: str, left: float) -> bool:
-    """Whether only a space parts a word from the piece before it. Between Latin words, justifying widens spaces."""
-    are_latin = piece.text[-1:].isascii() and word[:1].isascii()
-    return left - piece.right < (LATIN_CELL_GAP if are_latin else CELL_GAP) * piece.size
+def _cell_gap(before: str, after: str, is_typed: bool) -> float:
+    """Justifying widens the spaces between Latin words, and parts Chinese into single characters."""
+    if before[-1:].isascii() and after[:1].isascii():
+        return LATIN_CELL_GAP
+    are_words = re.fullmatch(r"\w{4}", before[-2:] + after[:2])
+    return NARROW_CELL_GAP if are_words and not is_typed else CELL_GAP
+
+
+def _unjustified(text: str) -> str:
+    """Without the spaces that PDFium sees between the characters of a stretched line."""
+    words = text.split(" ")
+    single = sum(len(word) == 1 and not word.isascii() for word in words)
+    return re.sub(r"(?<![!-~]) | (?![!-~])", "", text) if single >= max(3, len(words) / 2) else text
+
+
+def _is_beside(old: Piece, new: Piece, after_line_end: bool) -> bool:
+    """Whether both are in one line. PDFium takes a tall, narrow table for vertical writing, and ends lines at will."""
+    is_level = abs(new.top + new.bottom - old.top - old.bottom) / 2 < LEVEL * old.size
+    return new.left >= old.left + 1 and (is_level or not after_line_end)
 
 
 def _pieces(characters: Any) -> list[Piece]:
@@ -72,12 +89,18 @@ def _pieces(characters: Any) -> list[Piece]:
         left, bottom, _right, top = characters.get_charbox(first, loose=True)
         right = characters.get_charbox(last, loose=True)[2]
         word = word.replace("\ufffe", "")  # a hyphen at a line's end
-        last_piece = pieces[-1] if pieces and "\n" not in gap and left >= pieces[-1].left + 1 else None
-        if last_piece and _is_near(last_piece, word, left):
-            pieces[-1] = replace(last_piece, text=last_piece.text + gap + word, right=right)
+        new = Piece(word, _size(characters, last), left, bottom, right, top)
+        if not pieces or not _is_beside(pieces[-1], new, "\n" in gap):
+            pieces.append(new)
+            continue
+        old, is_typed = pieces[-1], not raw.FPDFText_IsGenerated(characters, first - 1)
+        distance = (left - old.right) / max(old.size, 1)
+        if distance >= _cell_gap(old.text, word, is_typed):
+            pieces.append(replace(new, starts_line=False))
         else:
-            pieces.append(Piece(word, _size(characters, last), left, bottom, right, top, last_piece is None))
-    return pieces
+            gap = gap if "\n" not in gap else " " if distance > SPACE else ""
+            pieces[-1] = replace(old, text=old.text + gap + word, right=right)
+    return [replace(piece, text=_unjustified(piece.text)) for piece in pieces]
 
 
 def _offset(cell: list[Piece], other: list[Piece]) -> float:

@@ -14,7 +14,9 @@ from course_utils.qa.passages import FILLED_LINE, Passage, Range, cells
 
 Part = Union[Range, str]  # a slice of the document, or punctuation to put between two
 HEADINGS = 3  # how many of the nearest headings are read
-MARKUP = re.compile(r"\*\*|`+|^(?:#+|[-*+>•●])(?=\s)|!?\[(?=[^\[\]\n]*\]\()|\]\([^()\s]*\)|\|", re.MULTILINE)
+MARKUP = re.compile(
+    r"~~[^~\n]+~~|\*\*|`+|^(?:#+|[-*+>•●])(?=\s)|!?\[(?=[^\[\]\n]*\]\()|\]\([^()\s]*\)|\|", re.MULTILINE
+)
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,7 +48,7 @@ def _groups(text: str, passage: Passage) -> Iterator[list[Part]]:
                 yield [value, "。"]
             body = []
             continue
-        is_unpunctuated = line[0][-1].isalnum() or line[0][-1] in "|*%"
+        is_unpunctuated = (last := line[0].rstrip("*")[-1:]).isalnum() or last in "|%"
         body += [line.span(), "；\n" if is_unpunctuated else "\n"]
     yield body[:-1]
 

@@ -6,7 +6,7 @@ import re
 from array import array
 from bisect import bisect_right
 from collections.abc import Iterator, Sequence
-from functools import cached_property
+from functools import cache, cached_property
 from pathlib import PurePath
 
 import numpy as np
@@ -19,11 +19,21 @@ from course_utils.qa.passages import Passage, find_passages
 WORD = re.compile(r"[a-z]+|[0-9]+|[^\W_]")  # a Chinese character counts as a word
 SATURATION, LENGTH_WEIGHT = 1.2, 0.75  # BM25's k1 and b, at their usual values
 TEXT_BITS = 24  # an entry of the index is a term's hash, and in these lowest bits the number of a text that has it
+COMMON_CHARACTERS = range(0x4E00, 0xA000)  # Unicode's main block of Chinese
+
+
+@cache
+def _simplified_forms() -> dict[int, str]:
+    """学 for 學. Each character is converted alone, so that it has one form whatever stands beside it."""
+    import opencc
+
+    converted = opencc.OpenCC("t2s").convert("\n".join(map(chr, COMMON_CHARACTERS)))
+    return dict(zip(COMMON_CHARACTERS, converted.split("\n")))
 
 
 def words(text: str) -> list[str]:
-    """In lower case, with their usual characters, and without punctuation."""
-    return WORD.findall(usual_characters(text).replace(NOTHING, "").lower())
+    """In lower case, with their usual, simplified characters, and without punctuation."""
+    return WORD.findall(usual_characters(text).translate(_simplified_forms()).replace(NOTHING, "").lower())
 
 
 def terms(text: str) -> np.ndarray:

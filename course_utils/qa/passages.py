@@ -17,11 +17,17 @@ SHORT = 300  # short lines are gathered up to this many characters, which is abo
 LONGEST_HEADING, LONGEST_MARKED = 30, 80  # characters, without and with a # before it
 FILLED_LINE = re.compile(r"\S(?:[^\n]*\S)?")
 RULE = re.compile(r"[-=*_|: ]{3,}")  # Markdown's, under a table's header or across the page
+UNDERLINE = re.compile(r"[ \t\r]*\n *(={3,}|-{3,})[ \t\r]*(?:\n|$)")  # Markdown's other way to mark a heading
 MARKED_HEADING = re.compile(r"(#{1,6})\s+")
 SECTION_NUMBER = re.compile(
     r"[一二三四五六七八九十]+、|第\w{1,6}条\s|\d+(?:\.\d+)+\s|(?P<bracketed>[(（][一二三四五六七八九十]+[)）])"
 )
 REFERS_BACK = re.compile(r"[它他她其该該此这這]|(?:It|He|She|They|This)\b")
+QUESTION = re.compile(r"[？?][*_]*$")  # perhaps in bold
+SPEAKER = re.compile(r"[^，。]{0,40}\d:\d\d(?::\d\d)?[)）\]]?")  # the line above a message in a chat
+FIELD = re.compile(  # how the names in a form end
+    r"(?:[人名别号话址间期由因位历贯族型]|部门|职务|职称|地点|专业|面貌|方式|意见|名称|邮箱|手机|年月)\W*$"
+)
 TITLE, UNNUMBERED = 0, 20  # the levels above and below all others
 
 
@@ -43,6 +49,7 @@ class Line(NamedTuple):
     text: str
     after_blank: bool
     is_code: bool
+    underline: str = ""  # "=" or "-"
 
 
 def _lines(text: str) -> Iterator[Line]:
@@ -50,7 +57,8 @@ def _lines(text: str) -> Iterator[Line]:
     for match in FILLED_LINE.finditer(text):
         is_code ^= match[0].startswith("```")
         if not RULE.fullmatch(match[0]):
-            yield Line(*match.span(), match[0], text.count("\n", last_end, match.start()) > 1, is_code)
+            after_blank, below = text.count("\n", last_end, match.start()) > 1, UNDERLINE.match(text, match.end())
+            yield Line(*match.span(), match[0], after_blank, is_code, below[1][0] if below else "")
         last_end = match.end()
 
 
@@ -75,12 +83,15 @@ def _columns(text: str, line: Line | None) -> int:
 
 
 def _is_form(line: Line, following: Line) -> bool:
-    """Whether names and values take turns, as in | 品名 | 茶 | 数量 | 3 |. Only a number as a value shows it."""
+    """Whether names and values take turns, as in | 品名 | 茶 | 数量 | 3 |. A number shows it, or the usual names."""
     first, second = (
-        [bool(re.search(r"\d", each.text[slice(*cell)])) for cell in cells(each.text, 0, len(each.text))]
-        for each in (line, following)
+        [one.text[slice(*cell)] for cell in cells(one.text, 0, len(one.text))] for one in (line, following)
     )
-    return len(first) % 2 == 0 and any(first[1::2]) and not any(first[::2] + second[::2])
+    names, values = first[::2] + second[::2], first[1::2]
+    if len(first) % 2 or re.search(r"\d", "".join(names)):
+        return False
+    are_fields = all(map(FIELD.search, second[::2])) and not all(map(FIELD.search, values))
+    return are_fields or bool(re.search(r"\d", "".join(values)))
 
 
 def _is_header(text: str, line: Line, following: Line) -> bool:
@@ -97,13 +108,15 @@ def _is_bare(line: Line) -> bool:
 
 
 def _level(line: Line) -> int | None:
-    """The level of a heading that says it is one, by a # or by its number. The smaller, the more it covers."""
+    """The level of a heading that has a #, an underline or a number. The smaller, the more it covers."""
     if line.is_code:
         return None
     if marks := MARKED_HEADING.match(line.text):
         return len(marks[1]) if len(line.text) <= LONGEST_MARKED else None
     if not _is_bare(line):
         return None
+    if line.underline and not line.text.startswith(("|", "- ", "* ", "```")):
+        return 1 if line.underline == "=" else 2
     if chapter := CHAPTER.match(line.text):
         return {"章": 8, "节": 9, "節": 9}.get(chapter["unit"], 7)
     if number := SECTION_NUMBER.match(line.text):
@@ -115,6 +128,8 @@ def _heading_level(previous: Line | None, line: Line, following: Line | None) ->
     """As `_level`, but a bare line that stands above prose is a heading too. None for any other line."""
     if (level := _level(line)) is not None:
         return level
+    if previous is None and following and line.text.startswith("【") and not SENTENCE_END.search(line.text):
+        return TITLE if len(line.text) <= LONGEST_MARKED else None  # as a post or a notice has it
     if following is None or line.is_code or not _is_bare(line) or BULLET.match(line.text) or "|" in line.text:
         return None
     if previous is None and (_level(following) is not None or (_is_bare(following) and following.after_blank)):
@@ -127,14 +142,22 @@ def _heading_level(previous: Line | None, line: Line, following: Line | None) ->
     return UNNUMBERED if has_body and not in_a_list else None
 
 
+def _without_marks(heading: Line) -> Range:
+    """Its words, without the # or ** around them."""
+    start = heading.end - len(heading.text.lstrip("#* "))
+    return start, max(start, heading.start + len(re.sub(r"\s+#+$|\*+$", "", heading.text)))
+
+
 def _belongs_with(passage: Passage, previous: Line, line: Line) -> bool:
     """Whether a line goes on with the passage that `previous` ends. A paragraph of several sentences stands alone."""
     size = line.end - passage.start
-    asks = previous.text.endswith(("？", "?")) and len(previous.text) <= LONGEST_MARKED  # as in a list of questions
-    if asks or previous.text.endswith(("：", ":")) or (BULLET.match(line.text) and not line.after_blank):
+    asks = QUESTION.search(previous.text) and len(previous.text) <= LONGEST_MARKED  # as in a list of questions
+    if asks or previous.text.rstrip("*_").endswith(("：", ":")) or (BULLET.match(line.text) and not line.after_blank):
         return size <= LONGEST
     if size > SHORT:
         return False
+    if SPEAKER.fullmatch(line.text):  # one message answers another
+        return True
     is_paragraph = all(len(SENTENCE_END.findall(each.text)) > 1 for each in (previous, line))
     return bool(REFERS_BACK.match(line.text)) or not (line.after_blank or is_paragraph)
 
@@ -175,7 +198,7 @@ def find_passages(text: str) -> list[Passage]:
                 passages.append(lone_heading)
             headings = {outer: heading for outer, heading in headings.items() if outer < level}
             lone_heading, is_open = Passage(line.start, line.end, tuple(headings.values())), False
-            headings[level] = (line.end - len(line.text.lstrip("# ")), line.end)
+            headings[level] = _without_marks(line)
         elif is_open and previous and _belongs_with(passages[-1], previous, line):
             passages[-1] = replace(passages[-1], end=line.end)
         else:

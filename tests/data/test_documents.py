@@ -36,7 +36,7 @@ def test_a_pdf_loses_its_layout_and_keeps_its_pages(tmp_path, capsys):
     sentence = "出差结束后，员工应当在十五个工作日内整理好全部单据，并将发票交到财务共享服务中心。"
     assert document.text == f"员工手册\n{sentence}标准为580元。\n年假十天。\n"
     assert [document.page_at(document.text.index(word)) for word in ("财务", "共享", "年假")] == [1, 2, 4]
-    assert "may be scanned: 3." in capsys.readouterr().err
+    assert "no text on page 3," in capsys.readouterr().err
 
 
 def cells(bottom, *texts):
@@ -53,6 +53,26 @@ def test_a_pdfs_tables_and_headings_are_found_by_where_they_stand(tmp_path):
         "说明书 内部资料", "# 故障", "| 代码 | 原因 | 处理 |", "| E1 | 进水不足 | 开阀 |", "| E2 | 漏水 | 断电 |",
         "| E3 |  | 停机 |", "# 保修", "1. 整机保修两年。", "2. 滤芯不保修。",
     ]  # fmt: skip
+
+
+def test_a_tall_table_that_is_written_character_by_character_keeps_its_cells(tmp_path):
+    rows = [("姓名", "分机"), *((f"王{name}", f"{800 + n}") for n, name in enumerate("一二三四五六七八九十"))]
+    characters = [
+        (character, 50 + 100 * column + (6 if character.isascii() else 12) * at, 700 - 30 * n, 12)
+        for n, row in enumerate(rows)
+        for column, text in enumerate(row)
+        for at, character in enumerate(text)
+    ]
+    lines = data.read_document(write_pdf(tmp_path / "a.pdf", characters)).text.splitlines()
+    assert lines == [f"| {name} | {number} |" for name, number in rows]
+
+
+def test_a_narrow_column_stays_apart_and_a_stretched_line_together(tmp_path):
+    table = [("代码", 50, 700, 12), ("原因", 80, 700, 12), ("处理", 200, 700, 12)]
+    table += [("E1", 50, 680, 12), ("漏水", 80, 680, 12), ("断电", 200, 680, 12)]
+    stretched = [(character, 50 + 16 * n, 600, 12) for n, character in enumerate("耗时为九毫秒。")]
+    lines = data.read_document(write_pdf(tmp_path / "a.pdf", table + stretched)).text.splitlines()
+    assert lines == ["| 代码 | 原因 | 处理 |", "| E1 | 漏水 | 断电 |", "耗时为九毫秒。"]
 
 
 def test_two_columns_of_prose_are_no_table_and_no_page_keeps_its_number(tmp_path):

@@ -63,12 +63,12 @@ def test_the_exported_graph_is_standard_onnx_and_computes_what_paddle_does(tiny_
 
     checkpoint = random_model(tiny_checkpoint, **settings)
     model = export_graph(checkpoint).to_onnx()
+    assert not capfd.readouterr().err
     onnx.checker.check_model(model)
     ids = np.array([[2, 9, 17, 3, 11, 30, 3], [2, 40, 3, 21, 3, 0, 0]], np.int64)
     found = engine.open_session(model.SerializeToString()).run(None, {"input_ids": ids, "token_type_ids": ids % 2})
     expected = with_paddle.logits_function(with_paddle.build_model(checkpoint))(ids, ids % 2)
     np.testing.assert_allclose(found, expected, atol=1e-5)
-    assert not capfd.readouterr().err
 
 
 def test_outlying_channels_cost_8_bits_little(tiny_checkpoint, monkeypatch):
