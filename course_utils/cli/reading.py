@@ -17,6 +17,7 @@ from course_utils.errors import CourseError
 from course_utils.messages import _
 
 if TYPE_CHECKING:
+    from course_utils.data import Example
     from course_utils.qa import Answer, Library
 
 MOST_ANSWERS = 100
@@ -60,6 +61,11 @@ def _files_and_question(args: argparse.Namespace) -> tuple[list[str], str | None
     files, last = words[:-1], words[-1]
     if any(word.endswith(("？", "?")) and not os.path.exists(word) for word in files):
         raise CourseError("Give the files first, and one question last. To ask several, give none and then type them.")
+    if stray := [word for word in files if not re.search(r"[./\\*~]", word) and not os.path.exists(word)]:
+        raise CourseError(
+            "There is no file {name}. Give the files first and the question last, in quotes if it has spaces.",
+            name=stray[0],
+        )
     is_file = os.path.exists(os.path.expanduser(last)) or last.lower().endswith((*SUFFIXES, "/", "\\"))
     return (words, None) if is_file or not files else (files, last)
 
@@ -99,7 +105,10 @@ def _print_answers(answers: list[Answer], library: Library, args: argparse.Names
         where = _("  characters {start} to {end}, score {score:.2f}", **vars(answer))
         lines = [document.shown(answer.start, answer.end), where, f"  {sentence}", f"  {answer.place}"]
         if answer.doubtful:
-            lines.append(_("  Doubtful: nothing in the text seems to fit the question."))
+            is_best = answer is answers[0]
+            lines.append(
+                _("  Doubtful: nothing in the text seems to fit the question.") if is_best else _("  Doubtful.")
+            )
         _show("\n".join(lines))
 
 
@@ -134,6 +143,15 @@ def _is_utf8() -> bool:
     return (sys.stdout.encoding or "").lower().replace("-", "") == "utf8"
 
 
+def _print_doubts(examples: list[Example], predictions: dict[str, str]) -> None:
+    """Where some questions have no answer, the scores mix two skills. This tells how doubt fared."""
+    without = [not predictions[example.id] for example in examples if example.unanswerable]
+    others = [not predictions[example.id] for example in examples if example.answers]
+    if without:
+        shares = {"without": f"{sum(without):,}/{len(without):,}", "others": f"{sum(others):,}/{len(others):,}"}
+        print(_("Doubted: {without} questions without an answer, and {others} with one.", **shares), file=sys.stderr)
+
+
 def evaluate(args: argparse.Namespace) -> None:
     """Print EM and F1, and keep the predictions if asked."""
     from course_utils import qa
@@ -158,6 +176,7 @@ def evaluate(args: argparse.Namespace) -> None:
     if labelled:
         scores = qa.evaluate(examples, predictions)
         print(json.dumps(vars(scores)) if args.json else scores)
+        _print_doubts(examples, predictions)
     elif args.json:
         print(json.dumps({"em": None, "f1": None, "count": 0}))
     else:

@@ -27,6 +27,7 @@ class Excerpt:
     text: str
     offsets: np.ndarray  # (characters,)
     groups: np.ndarray  # (characters,) a number for each heading, cell or body; -1 for what was put in
+    passage: Passage | None = None
 
 
 def _groups(text: str, passage: Passage) -> Iterator[list[Part]]:
@@ -69,4 +70,4 @@ def make_excerpt(document: Document, passage: Passage | None = None) -> Excerpt:
                 text += MARKUP.sub(lambda match: " " * len(match[0]), document.plain[slice(*part)])
                 offsets += range(*part)
                 groups += [number] * (part[1] - part[0])
-    return Excerpt(document, text, np.array(offsets, int), np.array(groups, int))
+    return Excerpt(document, text, np.array(offsets, int), np.array(groups, int), passage)

@@ -106,11 +106,18 @@ class Library:
 
         return Index(texts(), len(self.passages))
 
-    def ranked(self, question: str) -> Iterator[tuple[Document, Passage, float]]:
-        """Every passage, the likeliest first, with its score as a share of that one's."""
+    def ranked(self, question: str, by_document: bool = False) -> Iterator[tuple[Document, Passage, float]]:
+        """Every passage, the likeliest first, with its score as a share of that one's.
+
+        With `by_document`, the best score in a passage's document counts as much for the order as its own.
+        """
         scores = self._index.scores(question) if len(self.passages) > 1 else np.ones(1)
         shares = scores / scores.max() if scores.any() else np.ones(len(scores))
-        for number in np.argsort(-shares, kind="stable"):
+        likelihood = shares
+        if by_document:
+            counts = np.array([len(found) for found in self._passages.values()])
+            likelihood = shares + np.repeat(np.maximum.reduceat(shares, counts.cumsum() - counts), counts)
+        for number in np.argsort(-likelihood, kind="stable"):
             document, passage = self.passages[number]
             yield document, passage, float(shares[number])
 

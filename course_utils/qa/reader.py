@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import sys
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 from typing import Union
@@ -17,7 +17,7 @@ from course_utils.qa.doubt import is_unsupported
 from course_utils.qa.features import naming
 from course_utils.qa.library import Library
 from course_utils.qa.metrics import Scores, evaluate
-from course_utils.qa.searching import Candidate, LogitsFunction, Search, looks_for
+from course_utils.qa.searching import Candidate, LogitsFunction, Look, Search, further_looks, looks_for
 from course_utils.qa.tokens import Tokenizer
 from course_utils.qa.windows import Reading
 
@@ -67,35 +67,32 @@ class Reader:
             raise CourseError("Ask for at least one answer.")
         check_question(question)
         library = _as_library(document)
-        (found,) = self._search(count).candidates([looks_for(library, question, self.tokenizer, self.reading, count)])
-        return self._answers(library, question, found, count)
+        looks = looks_for(library, question, self.tokenizer, self.reading, count)
+        return self._answer_each([(library, question, looks)], count)[0]
 
     def answer_all(self, examples: Sequence[Example], progress: bool = False) -> list[Answer]:
         """An answer for each example, in order."""
         from tqdm import tqdm
 
         library_of = lru_cache(maxsize=None)(_library_of.__wrapped__)
-        looks = []
+        asked = []
         for example in examples:
             with naming(example):
-                looks.append(
-                    list(looks_for(library_of(example.context), example.question, self.tokenizer, self.reading, 1))
-                )
+                library, question = library_of(example.context), example.question
+                asked.append((library, question, list(looks_for(library, question, self.tokenizer, self.reading, 1))))
         # Longest first, so that a batch needs almost no padding.
-        order = sorted(range(len(examples)), key=lambda number: -len(looks[number][0].window))
+        order = sorted(range(len(examples)), key=lambda number: -len(asked[number][2][0].window))
         at_once = BATCHES_AT_ONCE * self.batch_size
 
-        answers = {}
+        answers: dict[int, list[Answer]] = {}
         with tqdm(
             desc=_("Reading"), total=len(examples), unit=_("question"), disable=not progress, file=sys.stderr
         ) as bar:
             for first in range(0, len(order), at_once):
                 numbers = order[first : first + at_once]
-                for number, found in zip(numbers, self._search(1).candidates([looks[number] for number in numbers])):
-                    example = examples[number]
-                    (answers[number],) = self._answers(library_of(example.context), example.question, found, 1)
+                answers.update(zip(numbers, self._answer_each([asked[number] for number in numbers], 1)))
                 bar.update(len(numbers))
-        return [answers[number] for number in range(len(examples))]
+        return [answers[number][0] for number in range(len(examples))]
 
     def predict(self, examples: Sequence[Example], progress: bool = False) -> dict[str, str]:
         """`{id: answer}`, the form that scorers take. If any question is unanswerable, doubtful answers are empty."""
@@ -107,13 +104,26 @@ class Reader:
         """EM and F1 on labelled examples."""
         return evaluate(examples, self.predict(examples, progress))
 
-    def _search(self, count: int) -> Search:
-        return Search(self.logits, self.reading, count, self.batch_size, self.tokenizer.pad_id)
+    def _answer_each(self, asked: Sequence[tuple[Library, str, Iterable[Look]]], count: int) -> list[list[Answer]]:
+        """Read each question's looks, and then further passages if those leave only doubt."""
+        search = Search(self.logits, self.reading, count, self.batch_size, self.tokenizer.pad_id)
+        libraries, questions, looks = zip(*asked)
+        found = search.candidates(looks)
+        further: list[Iterable[Look]] = []
+        for library, question, candidates in zip(libraries, questions, found):
+            reads_on = self.reading.packed and all(self._doubts(candidate, question) for candidate in candidates)
+            further.append(
+                further_looks(library, question, self.tokenizer, self.reading, candidates) if reads_on else ()
+            )
+        found = [first + more for first, more in zip(found, search.candidates(further))]
+        return [self._answers(*each, count) for each in zip(libraries, questions, found)]
 
     def _answers(self, library: Library, question: str, candidates: list[Candidate], count: int) -> list[Answer]:
-        """The best candidates, as slices of their documents."""
+        """The best candidates, as slices of their documents. Among passages, one without doubt comes first."""
         answers: list[tuple[Document, Answer]] = []
-        for candidate in sorted(candidates, key=lambda each: -each.rank):
+        for candidate in sorted(
+            candidates, key=lambda each: (self.reading.packed and self._doubts(each, question), -each.rank)
+        ):
             document, offsets, span = candidate.excerpt.document, candidate.excerpt.offsets, candidate.span
             start, end = int(offsets[span.start]), int(offsets[span.end - 1]) + 1
             text = document.text[start:end]

@@ -23,6 +23,7 @@ LogitsFunction = Callable[[np.ndarray, np.ndarray], tuple[np.ndarray, np.ndarray
 WINDOWS = 2  # the passages that are read for one answer hold at most as many tokens as so many full windows
 LEAST_FIT = 0.5  # a passage is read only if its BM25 score is at least this share of the best passage's
 FIT_WEIGHT = 6.0  # what that share is worth, in log probability, when the answers of two passages are compared
+FURTHER = 3  # passages that are read as well if every answer so far is doubtful
 WORTH_A_GLANCE = 1.5  # a window gets a glance only if it is so many times as long
 SURE = 0.01  # a glance settles a question if it gives "no answer" less probability than this
 
@@ -47,32 +48,47 @@ class Candidate:
     glanced: bool
 
 
+def _looks_at(excerpt: Excerpt, fit: float, question: str, tokenizer: Tokenizer, reading: Reading) -> Iterator[Look]:
+    """One packed window, or all the sliding ones. None if the excerpt has only markup or invisible characters."""
+    asked, tokens = tokenizer(usual_characters(question)), tokenizer(excerpt.text)
+    if not (excerpt.groups[tokens.offsets[:, 0]] >= 0).any():
+        return
+    may_glance = reading.packed and reading.glance > 2 * len(asked) + 16  # the question leaves room for a sentence
+    for window in each_window(tokenizer, asked, tokens, reading):
+        if may_glance and len(window) > WORTH_A_GLANCE * reading.glance:
+            (glance,) = each_window(tokenizer, asked, tokens, replace(reading, length=reading.glance))
+            yield Look(excerpt, fit, glance, window)
+        else:
+            yield Look(excerpt, fit, window)
+
+
 def looks_for(library: Library, question: str, tokenizer: Tokenizer, reading: Reading, count: int) -> Iterator[Look]:
     """A packed window on each of the likeliest passages; or else sliding windows over everything."""
-    asked = tokenizer(usual_characters(question))
     if reading.packed:
         excerpts = ((make_excerpt(document, passage), fit) for document, passage, fit in library.ranked(question))
     else:
         excerpts = ((make_excerpt(document), 1.0) for document in library.documents)
-    may_glance = reading.packed and reading.glance > 2 * len(asked) + 16  # the question leaves room for a sentence
     budget, spent = (WINDOWS + count - 1) * reading.length, 0
     for excerpt, fit in excerpts:
         if spent and fit < LEAST_FIT:
             break
-        tokens = tokenizer(excerpt.text)
-        if not (excerpt.groups[tokens.offsets[:, 0]] >= 0).any():  # only markup, or invisible characters
-            continue
-        for window in each_window(tokenizer, asked, tokens, reading):
-            spent += len(window)
+        for look in _looks_at(excerpt, fit, question, tokenizer, reading):
+            spent += len(look.whole or look.window)
             if reading.packed and spent > budget:
                 return
-            if may_glance and len(window) > WORTH_A_GLANCE * reading.glance:
-                (glance,) = each_window(tokenizer, asked, tokens, replace(reading, length=reading.glance))
-                yield Look(excerpt, fit, glance, window)
-            else:
-                yield Look(excerpt, fit, window)
+            yield look
     if not spent:
         raise CourseError("The passage is empty.")
+
+
+def further_looks(
+    library: Library, question: str, tokenizer: Tokenizer, reading: Reading, found: Sequence[Candidate]
+) -> Iterator[Look]:
+    """A few more passages than those already read. One that words things otherwise may be near the best ones."""
+    read = {(candidate.excerpt.document, candidate.excerpt.passage) for candidate in found}
+    unread = (ranked for ranked in library.ranked(question, by_document=True) if ranked[:2] not in read)
+    for document, passage, fit in islice(unread, FURTHER):
+        yield from _looks_at(make_excerpt(document, passage), fit, question, tokenizer, reading)
 
 
 @dataclass(frozen=True)

@@ -115,7 +115,8 @@ def weight_files(folder: Path) -> list[Path]:
     # The download cache names the file after its model, as in ernie_3.0_medium_zh.pdparams.
     if file := _only_one(folder, *ANY_WEIGHT_FILE):
         return [file]
-    raise CourseError("{folder} holds no weights: looked for {names}.", folder=folder, names=", ".join(STANDARD_FILES))
+    message = N_("{folder} holds no weights of a model, and is not from `course train`: looked for {names}.")
+    raise CourseError(message, folder=folder, names=", ".join(("reader.json", *STANDARD_FILES)))
 
 
 def _shards(index: Path) -> list[Path]:

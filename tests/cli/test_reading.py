@@ -75,6 +75,14 @@ def test_evaluate_writes_predictions_but_never_over_other_files(reader, tmp_path
     assert file.read_text() == '{"theme": "dark"}'
 
 
+def test_evaluate_counts_doubts_apart_where_a_question_has_no_answer(reader, tmp_path, capsys):
+    table, file = tmp_path / "问答.csv", tmp_path / "answers.json"
+    table.write_text("文章,问题,答案\n甲说北京,哪里？,北京\n甲说北京,何时？,无\n甲说北京,多少？,无\n", encoding="utf-8")
+    assert main(["evaluate", str(table), "--reader", reader, "--predictions", str(file)]) == 0
+    first, *others = (answer == "" for answer in json.loads(file.read_bytes()).values())
+    assert f"{sum(others)}/2 questions without an answer, and {first:d}/1 with one" in capsys.readouterr().err
+
+
 @pytest.mark.parametrize(
     ("command", "message"),
     [
@@ -84,6 +92,8 @@ def test_evaluate_writes_predictions_but_never_over_other_files(reader, tmp_path
         (["ask", ".", "哪里？", "--tpo"], "unrecognized arguments: --tpo"),
         (["ask", ".", "\udcc4\udcc4"], "different encodings"),
         (["ask", "哪里？", "."], "the files first"),
+        (["ask", ".", "押金", "多少"], "in quotes if it has spaces"),
+        (["ask", "押金多少", "."], "the question last"),
         (["evaluate", "cmrc2018"], "cmrc2018:dev"),
         (["evaluate", "mnist:train"], "not a reading-comprehension"),
         (["evaluate", "sample:dev", "--reader", "."], "holds no weights"),

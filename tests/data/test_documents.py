@@ -120,6 +120,7 @@ def folder(tmp_path):
     (tmp_path / "子").mkdir()
     (tmp_path / ".git").mkdir()
     contents = {"broken.pdf": b"%PDF-1.4", "broken.docx": b"PK", "old.doc": b"\xd0\xcf", "empty.md": b" ", "a.png": b""}
+    contents["a.xlsx"] = b"PK"
     contents.update({"~$open.docx": b"", ".git/x.txt": b"x", "子/好.txt": "图书馆每天早上八点开门。".encode("gbk")})
     for name, content in contents.items():
         (tmp_path / name).write_bytes(content)
@@ -129,7 +130,7 @@ def folder(tmp_path):
 @pytest.mark.parametrize(
     ("name", "message"),
     [("scan.pdf", "probably scanned"), ("broken.pdf", "damaged"), ("broken.docx", "damaged"), ("old.doc", "as .docx"),
-     ("empty.md", "is empty"), ("absent.pdf", "no file")],
+     ("empty.md", "is empty"), ("a.xlsx", "spreadsheet"), ("absent.pdf", "no file")],
 )  # fmt: skip
 def test_a_file_that_cannot_be_read_is_named_with_the_cause(folder, name, message):
     with pytest.raises(CourseError, match=f"{name}.*{message}|{message}.*{name}"):

@@ -53,6 +53,19 @@ def test_many_questions_get_the_answers_of_one_at_a_time():
     assert reader.answer_all(examples) == [reader.ask(example.context, example.question) for example in examples]
 
 
+@pytest.mark.parametrize(("likeliest", "windows"), [("北京河。", 1), ("北京山。", 4)])
+def test_further_passages_are_read_only_after_doubt_and_first_in_the_same_document(likeliest, windows):
+    reader, widths = reader_and_widths()
+    elsewhere = [data.Document("山山。\n\n" * 5 + "河。")]
+    answer = reader.ask([*elsewhere, data.Document(f"{likeliest}\n\n山。\n\n湖。")], "北京")
+    assert (answer.text, answer.doubtful, len(widths)) == ("河" if windows == 1 else "湖", False, windows)
+
+
+def test_an_answer_without_doubt_comes_before_a_better_ranked_one_with_it():
+    reader, _widths = reader_and_widths()
+    assert reader.ask("北京北京1河。\n\n北京山山山山2湖。", "北京2").text == "湖"
+
+
 def test_a_negative_glance_is_refused():
     with pytest.raises(CourseError, match="glance"):
         qa.Reading(glance=-1)
