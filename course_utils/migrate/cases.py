@@ -75,7 +75,7 @@ def run(layer: Any, inputs: Inputs) -> Case:
     return Case(inputs, [to_numpy(tensor) for tensor in tensors_in(outputs)])
 
 
-def _is_usable(case: Case) -> bool:
+def is_usable(case: Case) -> bool:
     return bool(case.outputs) and all(array.size and not np.isnan(array).any() for array in case.outputs)
 
 
@@ -98,7 +98,7 @@ def given_cases(layer: Any, examples: Any) -> list[Case]:
         except Exception as error:  # the user's `forward` can raise anything
             message = N_("Paddle can't run example {number}. {kind}: {error}")
             raise CourseError(message, number=number, kind=type(error).__name__, error=str(error).strip()) from error
-        if not _is_usable(cases[-1]):
+        if not is_usable(cases[-1]):
             message = N_("For example {number}, Paddle returns NaN or no tensor, so there is nothing to compare.")
             raise CourseError(message, number=number)
     return cases
@@ -174,18 +174,19 @@ def _smaller_size(inputs: Any, axes: Axes) -> int:
     return size * 2 // 3 if size >= least else size
 
 
-def of_length_one(layer: Any, given: list[Case]) -> list[Case]:
-    """Each example cut to its first token. None at all, unless all are rows of tokens and Paddle runs them so."""
+def of_size_one(layer: Any, given: list[Case], axis: int) -> list[Case]:
+    """Each example cut to its first row (axis 0) or its first token (axis 1). None at all, unless Paddle runs all."""
     cases = []
     for example in given:
         arrays = [array for array in example.inputs if array is not None]
-        if arrays[0].ndim != 2 or any(array.shape != arrays[0].shape for array in arrays):
+        if len({array.shape[: axis + 1] for array in arrays}) > 1 or axis and any(one.ndim != 2 for one in arrays):
             return []
         try:
-            cases.append(run(layer, tuple(None if array is None else array[:, :1].copy() for array in example.inputs)))
+            cut = tuple(None if array is None else array.take([0], axis) for array in example.inputs)
+            cases.append(run(layer, cut))
         except Exception:  # whatever the error, the model does not take this input
             return []
-    return cases if all(map(_is_usable, cases)) else []
+    return cases if all(map(is_usable, cases)) else []
 
 
 def untraced_cases(
@@ -200,7 +201,7 @@ def untraced_cases(
                 case = run(layer, inputs)
             except Exception:  # whatever the error, the model does not take this input
                 continue
-            if _is_usable(case):
+            if is_usable(case):
                 return case
         return None
 

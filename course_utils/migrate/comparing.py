@@ -17,7 +17,7 @@ from course_utils.migrate.gradients import Training, compare_gradients
 from course_utils.migrate.kinds import kind_of
 from course_utils.migrate.large_values import compare_large_values
 from course_utils.migrate.layers import Faults, Setup, compare_forward, run_paddle
-from course_utils.migrate.modes import in_mode, keeping_statistics
+from course_utils.migrate.modes import in_mode, keeping_statistics, with_views
 from course_utils.migrate.pairing import Pair, pair_layers
 from course_utils.migrate.steps import compare_steps
 from course_utils.migrate.tracing import Inputs, hooked, tensors_in
@@ -117,6 +117,7 @@ def fast_convolutions(model: Any) -> Any:
     return patch.dict(os.environ, {"ONEDNN_MAX_CPU_ISA": "AVX2", **os.environ} if has_any else {})
 
 
+@with_views()
 def compare(
     model: Any,
     cell: Any,

@@ -7,8 +7,21 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
 
+import paddle
+
 from course_utils.migrate.pairing import assign
 from course_utils.migrate.tracing import to_numpy
+
+
+@contextmanager
+def with_views() -> Iterator[None]:
+    """Paddle as it is installed. For speed `runtime` turns its views off, and `narrow` or `view_as` needs them."""
+    before = paddle.get_flags("FLAGS_use_stride_kernel")
+    paddle.set_flags(dict.fromkeys(before, True))
+    try:
+        yield
+    finally:
+        paddle.set_flags(before)
 
 
 @contextmanager

@@ -15,10 +15,11 @@ from course_utils.errors import CourseError
 from course_utils.files import PathLike, check_writable, replacing, write_json
 from course_utils.messages import _
 from course_utils.migrate import writing
-from course_utils.migrate.cases import given_cases, of_length_one, require_repeatable
+from course_utils.migrate.cases import given_cases, of_size_one, require_repeatable
 from course_utils.migrate.comparing import fast_convolutions
 from course_utils.migrate.generating import generate
 from course_utils.migrate.generating.generator import Generated, places_at_one
+from course_utils.migrate.modes import with_views
 from course_utils.migrate.nesting import flattened
 from course_utils.migrate.pairing import copy_weights
 from course_utils.migrate.proving import Note, Proof, agrees, prove, require
@@ -96,11 +97,15 @@ def _traced(layer: Any, given: list[exported.Case], folder: Path, tolerance: flo
     """The source and its cell. `if length > 1` is often a mere shortcut, as in a causal mask, and needs no guard."""
     examples = [case.inputs for case in given]
     generated = generate(layer, examples)
-    shortest = of_length_one(layer, given) if generated.above_one else []
-    if shortest and (places := generated.above_one & places_at_one(layer, [case.inputs for case in shortest])):
+    places, smallest = set(), []
+    for cases in filter(None, (of_size_one(layer, given, axis) for axis in (0, 1) if generated.above_one)):
+        if reached := generated.above_one & places_at_one(layer, [case.inputs for case in cases]):
+            places |= reached
+            smallest += cases
+    if places:
         lenient = generate(layer, examples, places)
         cell = _built(lenient.source, folder, layer)
-        if all(agrees(layer, cell, case, tolerance) for case in shortest):
+        if all(agrees(layer, cell, case, tolerance) for case in smallest):
             return lenient, cell
         del cell
     return generated, _built(generated.source, folder, layer)
@@ -121,6 +126,7 @@ def _generated(
     return cell, replace(proof, notes=[*proof.notes, *(Note(*remark) for remark in generated.remarks)])
 
 
+@with_views()
 def port_described(
     layer: Any,
     examples: Any,

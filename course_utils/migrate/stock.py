@@ -18,7 +18,7 @@ from paddlenlp.utils.log import logger
 from course_utils.errors import CourseError
 from course_utils.files import read_json
 from course_utils.messages import N_
-from course_utils.migrate.cases import argument_names, as_inputs, run
+from course_utils.migrate.cases import argument_names, as_inputs, is_usable, run
 from course_utils.migrate.proving import Note
 from course_utils.paths import readable
 from course_utils.weights import pretrained
@@ -195,7 +195,10 @@ def examples_for(model: Any) -> list[Inputs]:
         named = _random_text(model, 2, 7, with_mask)  # short, since each example lengthens the proof
         if named.pop("token_type_ids", None) is not None:
             examples.append(as_inputs(model, named))
-    return examples
+    if is_usable(run(model, masked)):
+        return examples
+    # Where a whole row of scores is masked, some classes give NaN. Their port takes no mask.
+    return [inputs for inputs in examples if is_usable(run(model, inputs))] or examples
 
 
 def _readable_without_weights(folder: Path) -> Path:

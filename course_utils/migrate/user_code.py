@@ -14,10 +14,12 @@ import paddle
 from course_utils.errors import CourseError
 from course_utils.files import PathLike, check_input, read_text
 from course_utils.messages import N_
+from course_utils.migrate.modes import with_views
 from course_utils.migrate.templating import render
 from course_utils.with_mindspore.exported import blaming, run_file
 
 
+@with_views()
 def call_function(path: PathLike, name: str) -> tuple[Any, Any, Any]:
     """Run a file and call its function. Returns the layer, the examples, and the tokenizer or None."""
     file = check_input(path).resolve()

@@ -145,7 +145,7 @@ def _write_mindir(
         with scratch_folder(folder) as trial, _without_debugging_output():
             try:
                 graph = exported.export_mindir(cell, shapes, example.types(), trial)
-            except (RuntimeError, TypeError, ValueError, IndexError, AttributeError) as error:
+            except Exception as error:  # MindSpore's compiler has no family of errors
                 reason = exported.gist(error)
             else:
                 fitting = [case for case in untraced.cases if case.fits(shapes)] or [example]

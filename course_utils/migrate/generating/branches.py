@@ -83,11 +83,19 @@ def _returned_at_once(statements: list[Any]) -> list[Any]:
     return statements
 
 
-def _refilled(chosen: set[Variant], statements: list[Any]) -> set[str]:
-    """The variables that these statements assign, and that some of these variants were not given as arguments."""
+def _names(node: Any) -> set[str]:
+    return {part.id for part in ast.walk(node) if isinstance(part, ast.Name)}
+
+
+def _assigned(statements: list[Any]) -> set[str]:
     nodes = [node for statement in statements for node in ast.walk(statement)]
     targets = [target for node in nodes for target in getattr(node, "targets", ())]
-    names = {part.id for target in targets for part in ast.walk(target) if isinstance(part, ast.Name)}
+    return {name for target in targets if not isinstance(target, ast.Subscript) for name in _names(target)}
+
+
+def _refilled(chosen: set[Variant], statements: list[Any]) -> set[str]:
+    """The variables that these statements assign, and that some of these variants were not given as arguments."""
+    names = _assigned(statements)
     return {name for name in names if any(f"{name} is not None" not in one.facts for one in chosen)}  # not a message
 
 
@@ -123,6 +131,36 @@ def _one_call(cases: list[Block], refilled: set[str]) -> Any:
                 return None
     differ_in_number = len({tuple(passed(statements[0])) for _chosen, statements in cases}) == len(cases)
     return fullest if differ_in_number and head(fullest)[0].startswith("self.") else None
+
+
+def _unsure(statements: list[Any], sure: set[str]) -> set[str]:
+    """The names that are read where not every way there has assigned them. `sure` gains those that every way does."""
+    found: set[str] = set()
+    for statement in statements:
+        if isinstance(statement, ast.If):
+            ways = [(part, set(sure)) for part in (statement.body, statement.orelse)]
+            found.update(_names(statement.test) - sure, *(_unsure(*way) for way in ways))
+            going_on = [names for part, names in ways if not (part and isinstance(part[-1], ast.Return))]
+            sure |= set.intersection(*going_on or [set()])
+        elif isinstance(statement, ast.For):
+            found |= _names(statement.iter) - sure
+            sure |= _names(statement.target)
+            found |= _unsure(statement.body, sure)
+        else:
+            found |= _names(statement.value) - sure
+            for target in getattr(statement, "targets", ()):
+                if isinstance(target, ast.Subscript):
+                    found |= _names(target) - sure
+                else:
+                    sure |= _names(target)
+    return found
+
+
+def _declared(statements: list[Any], variants: list[Variant]) -> list[Any]:
+    """A graph can't tell that two `if`s go together, so a variable that passes from one to the other starts as None."""
+    arguments = {fact.split()[0] for variant in variants for fact in variant.facts}
+    names = _unsure(statements, arguments) & _assigned(statements)
+    return [*(assign(name, ast.Constant(None)) for name in sorted(names)), *statements]
 
 
 def body(lines: list[Line], variants: list[Variant], unify: Callable[[Line], Any]) -> list[Any]:
@@ -167,4 +205,4 @@ def body(lines: list[Line], variants: list[Variant], unify: Callable[[Line], Any
             else:
                 found.append(_branch(test, statements, otherwise))
         refilled.update(name for block in ran for name in _refilled(*block))
-    return _returned_at_once([*flags.values(), *found])
+    return _returned_at_once(_declared([*flags.values(), *found], variants))

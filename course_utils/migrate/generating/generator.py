@@ -26,7 +26,7 @@ from course_utils.migrate.generating.running import record
 from course_utils.migrate.generating.source import file_text
 from course_utils.migrate.generating.statements import variable
 
-ABOVE_ONE, AT_ONE = " > (1)", " <= (1)"  # how the guards of `if size > 1` end
+ABOVE_ONE, AT_ONE = (" > (1)", " != (1)"), (" <= (1)", " == (1)")  # how the guards of `if size > 1` or `== 1` end
 _modules = ExitStack()
 atexit.register(_modules.close)
 
@@ -65,9 +65,9 @@ class Generated:
         return self.module.build()
 
 
-def _guarded(recorder: Recorder, ending: str) -> set[Place]:
+def _guarded(recorder: Recorder, endings: tuple[str, ...]) -> set[Place]:
     guards = [guard for programs in recorder.programs.values() for one in programs for guard in one.guards.items()]
-    return {place for condition, place in guards if condition.endswith(ending)}
+    return {place for condition, place in guards if condition.endswith(endings)}
 
 
 def places_at_one(layer: Any, examples: Sequence[Sequence[Any]]) -> set[Place]:

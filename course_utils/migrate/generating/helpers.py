@@ -105,6 +105,14 @@ def complex_product(x: Tensor, y: Tensor) -> Tensor:
     return ops.Complex()(real, ops.real(x) * ops.imag(y) + ops.imag(x) * ops.real(y))
 
 
+def stft(x: Tensor, size: int, hop: int, window: Tensor, norm: str) -> Tensor:
+    """(batch, samples) to (batch, frequencies, frames). The window is centred in a frame of `size` samples."""
+    spare = size - window.shape[0]
+    places = ops.arange((x.shape[1] - size) // hop + 1) * hop + ops.arange(size).unsqueeze(1)
+    frames = ops.gather(x, places, 1) * ops.pad(window, (spare // 2, spare - spare // 2)).unsqueeze(1)
+    return ops.rfft(frames, None, 1, norm)
+
+
 def strided(x: Tensor, axis: int, start: int, step: int, stop: int | None = None) -> Tensor:
     """`start:stop:step` along an axis. On a CPU, MindSpore has no gradient for a step on an inner axis."""
     return ops.gather(x, ops.arange(x.shape[axis])[start:stop:step], axis)

@@ -99,9 +99,9 @@ def _methods() -> dict[tuple[type, str], Any]:
     found["stop_gradient"] = property(own["stop_gradient"].__get__, _watched(own["stop_gradient"].__set__, "stop"))
     found["__len__"] = _watched(own["__len__"], "length")
     leaves = [cls for cls in RULES if isinstance(cls, type) and issubclass(cls, paddle.nn.Layer)]
-    apply = vars(paddle.base.core.eager.PyLayer)["apply"]  # its own gradient would be lost
+    apply = vars(paddle.base.core.eager.PyLayer)["apply"]
     return {
-        (paddle.autograd.PyLayer, "apply"): classmethod(_watched(apply, "operation", "PyLayer.apply", None)),
+        (paddle.autograd.PyLayer, "apply"): classmethod(_watched(apply, "own_gradient")),
         **{(paddle.Tensor, name): method for name, method in found.items()},
         **{(cls, "forward"): _watched(cls.forward, "leaf") for cls in leaves},  # type: ignore[attr-defined]
         (paddle.nn.Layer, "__call__"): _watched(paddle.nn.Layer.__call__, "call"),

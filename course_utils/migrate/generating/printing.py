@@ -29,11 +29,15 @@ def is_number(node: Any) -> bool:
     return isinstance(node, ast.Constant) and type(node.value) in (int, float)
 
 
+def _is_negated(node: Any) -> bool:
+    return isinstance(node, ast.UnaryOp) and isinstance(node.op, ast.USub)
+
+
 def _folded(node: Any) -> Any:
     if isinstance(node, ast.Name) and node.id in ("inf", "nan"):  # as Python prints them
         return ast.Constant(float(node.id))
-    if isinstance(node, ast.UnaryOp) and isinstance(node.op, ast.USub) and is_number(node.operand):
-        return ast.Constant(-node.operand.value)  # type: ignore[attr-defined]
+    if _is_negated(node) and is_number(node.operand):
+        return ast.Constant(-node.operand.value)
     return node
 
 
@@ -68,6 +72,8 @@ def _styled(node: Any) -> Any:
         if digits.lstrip("-") in ("inf", "nan"):
             return _verbatim(f'float("{digits}")', compound=True)
         return ast.UnaryOp(ast.USub(), _verbatim(digits[1:])) if digits[0] == "-" else _verbatim(digits)
+    if _is_negated(node) and _is_negated(node.operand):  # ruff takes `--x` for a slip
+        return node.operand.operand
     if isinstance(node, ast.Slice):
         bounds = [node.lower, node.upper, *([node.step] if node.step else [])]
         spaced = any(bound and not isinstance(getattr(bound, "operand", bound), ast.Name) for bound in bounds)

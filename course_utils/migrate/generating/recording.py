@@ -9,16 +9,17 @@ import sys
 import threading
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import reduce
 from operator import mul
+from types import FunctionType
 from typing import Any
 
 import numpy as np
 import paddle
 
 from course_utils.messages import _
-from course_utils.migrate.generating import tree
+from course_utils.migrate.generating import own_gradients, tree
 from course_utils.migrate.generating.patching import changes_in_place
 from course_utils.migrate.generating.programs import Place, Program, Step, here
 from course_utils.migrate.generating.rules import RULES, Rule, Unsupported, layer_rule
@@ -27,7 +28,7 @@ from course_utils.migrate.generating.sizes import Number, Shape, Symbol, fixed, 
 # What these return may share memory with what they were given.
 VIEWS = {
     "__getitem__", "T", "chunk", "data", "detach", "flatten", "permute", "reshape", "slice", "split", "squeeze",
-    "transpose", "unbind", "unsqueeze", "unstack", "view",
+    "transpose", "unbind", "unsqueeze", "unstack", "view", "view_as", "narrow", "unfold", "expand", "diagonal", "t",
 }  # fmt: skip
 
 
@@ -68,8 +69,9 @@ def _dice() -> Any:
 class Recorder:
     """`patching` sends it the model's calls, as (the real function, arguments, keywords)."""
 
-    def __init__(self, model: Any) -> None:
+    def __init__(self, model: Any, marked: set[Place]) -> None:
         self.model = model
+        self.marked = marked  # the lines at which a rule's `_ever` has been true
         self.reach = {id(layer): tree.reach(layer) for layer in model.sublayers(include_self=True)}
         self.reach[id(None)] = tree.reach(model, "model")
         self.programs: dict[int, list[Program]] = defaultdict(list)  # by the id of the layer
@@ -191,6 +193,8 @@ class Recorder:
             elif not constant and not here().only_checks:
                 self.refuse(_("{name} hands a tensor's values to Python, where a trace can't follow them.", name=name))
             return result
+        if rule is None and changed is None and (followed := self._looked_into(function, args, kwargs)) is not None:
+            return followed
         if changed is not None:
             for other in (value for caller in self.stack for value in caller.values.values()):
                 if isinstance(other, Symbol) and other.storage is inputs[0].storage:
@@ -201,7 +205,7 @@ class Recorder:
         code, problem = "", _("There is no rule for {name}.", name=name)
         if rule:
             self.rules.append(rule)
-            known = {"_result": made, "_mode": program.training}
+            known = {"_result": made, "_mode": program.training, "_ever": self._ever}
             code, problem = self._write(name, lambda: str(rule.apply(function, given[0], given[1], known)))
         code = code or f"[{', '.join(item.code for item in inputs)}]"  # what it needs may have problems too
         for symbol in leaves(made):
@@ -211,9 +215,39 @@ class Recorder:
         self._stop_unless(learning or constant, result)
         return result
 
+    def _ever(self, holds: bool) -> bool:
+        place = here(outside_paddle=True)
+        if holds:
+            self.marked.add(place)
+        return place in self.marked
+
+    def _looked_into(self, function: Any, args: Any, kwargs: dict[str, Any]) -> Any:
+        """Paddle writes many functions by way of others. The result, if all of those can be ported; or else None."""
+        if not isinstance(function, FunctionType):
+            return None
+        program, steps, problems = self.program, len(self.program.steps), len(self.problems)
+        with suppress(Exception):  # a kernel takes no stand-in for a size
+            result = function(*args, **kwargs)
+            is_known = all(id(item) in program.objects for item in leaves(packed(result)))
+            if is_known and not self.problems[problems:] and not any(step.problem for step in program.steps[steps:]):
+                return result
+        del self.problems[problems:]  # the user should hear of the function that they called, and not of its parts
+        for step in program.steps[steps:]:
+            step.problem, step.keep = "", False
+        return None
+
     def _stop_unless(self, learning: bool, result: Any) -> None:
         if not learning:  # under `paddle.no_grad()`
             self.stopped.update({id(item): item for item in leaves(result)})
+
+    def own_gradient(self, apply: Any, args: Any, kwargs: dict[str, Any]) -> Any:
+        """`PyLayer.apply`, whose first argument is the class."""
+        cls, *given = args
+        with self.pausing():
+            is_usual = own_gradients.has_usual_gradient(cls, plain(given), plain(kwargs))
+        if is_usual:
+            return cls.forward(own_gradients.Context(), *given, **kwargs)
+        return self.operation(f"{cls.__name__}.backward", None, apply, args, kwargs)
 
     def stop(self, function: Any, args: Any, kwargs: Any) -> None:
         """`tensor.stop_gradient = flag`"""

@@ -113,6 +113,8 @@ def layer_rule(layer: Any) -> tuple[Any, Rule | None]:
         return None, None  # the rule for its function covers more
     if isinstance(layer, paddle.nn.Conv1DTranspose) and any(listed(layer.output_padding)):
         return None, None  # likewise
+    if isinstance(layer, paddle.nn.Dropout) and layer.axis is not None:
+        return None, None  # likewise
     return next(((cls, RULES[cls]) for cls in type(layer).__mro__ if cls in RULES), (None, None))
 
 

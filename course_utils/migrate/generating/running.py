@@ -16,6 +16,7 @@ from course_utils.migrate.generating.patching import patched
 from course_utils.migrate.generating.programs import OURS, PADDLE, Place, Program
 from course_utils.migrate.generating.recording import Recorder, home_of, packed
 from course_utils.migrate.generating.sizes import mapped
+from course_utils.migrate.modes import with_views
 
 
 def _tensor(item: Any) -> Any:
@@ -67,10 +68,17 @@ def _failure(error: Exception, model: Any) -> Place:
 
 def record(model: Any, examples: Sequence[Sequence[Any]]) -> tuple[Recorder, Any]:
     """The recorder that heard it all, and one of the model's results."""
+    recorder, result = _recorded(model, examples, set())
+    if recorder.marked:  # what a later example showed holds for the earlier ones too
+        return _recorded(model, examples, recorder.marked)
+    return recorder, result
+
+
+def _recorded(model: Any, examples: Sequence[Sequence[Any]], marked: set[Place]) -> tuple[Recorder, Any]:
     runs = [(example, training) for training in (False, True) for example in examples]
     runs.append(runs[0])  # a model that remembers something gives itself away the second time
-    inputs, recorder, result = [mapped(_tensor, tuple(run[0])) for run in runs], Recorder(model), None
-    with _restoring(model), patched(recorder, model):
+    inputs, recorder, result = [mapped(_tensor, tuple(run[0])) for run in runs], Recorder(model, marked), None
+    with with_views(), _restoring(model), patched(recorder, model):
         for tensors, (_example, training) in zip(inputs, runs):
             try:
                 result = _run_model(recorder, tensors, training)

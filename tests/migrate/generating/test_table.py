@@ -44,6 +44,7 @@ def outputs_and_gradients_in_mindspore(cell, inputs):
 def check_row(manual, example):
     from course_utils.migrate import copy_weights
     from course_utils.migrate.generating import generate
+    from course_utils.migrate.modes import with_views
 
     layer = manual.example_layer(example)
     layer.eval()
@@ -53,7 +54,8 @@ def check_row(manual, example):
     if "LSTM(" in example or "GRU(" in example or "RNN(" in example:
         layer.train()  # or Paddle keeps nothing for their gradients
     inputs = manual.example_inputs(3, 7)
-    expected = outputs_and_gradients_in_paddle(layer, inputs)
+    with with_views():
+        expected = outputs_and_gradients_in_paddle(layer, inputs)
     actual = outputs_and_gradients_in_mindspore(cell, inputs)
     assert [one.shape for one in actual] == [one.shape for one in expected]
     assert [one.dtype.kind for one in actual] == [one.dtype.kind for one in expected]

@@ -50,6 +50,10 @@ def refused_lines(generate, layer, examples):
         ("Inherited", "class Doubled(nn.Dense)"),
         ("Unused", "return self.fc(x)"),
         ("RolledBack", "roll(self.fc(x), -self.shift, 1)"),
+        ("UsualGradient", "x * ops.sigmoid(x)"),
+        ("Composite", "ops.softplus("),
+        ("Views", ".reshape(x.shape)"),
+        ("WholeSteps", "ops.dropout(ops.ones("),
         ("Decoding", "steps = []\n        for index in range(3):\n            out, state = self.cell(x[:, index], "),
         ("FirstOfList", "parts.append("),
         ("OwnShapes", '(2 * span - 1, width), "normal")\n        self.mixer = parameter(mixer_shape'),
@@ -81,7 +85,18 @@ def test_what_depends_on_a_size_is_guarded_or_else_refused(traps, ported, genera
 
 
 @pytest.mark.parametrize(
-    "name", ["Escapes", "Stranger", "ThroughView", "OwnGradient", "Counter", "Average", "Dice", "WeightNorm"]
+    "name",
+    [
+        "Escapes",
+        "Stranger",
+        "ThroughView",
+        "OwnGradient",
+        "ClippedGradient",
+        "Counter",
+        "Average",
+        "Dice",
+        "WeightNorm",
+    ],
 )
 def test_every_place_that_can_not_be_ported_is_named_at_once(traps, generate, name):
     cls = getattr(traps, name)
@@ -92,19 +107,19 @@ def test_every_place_that_can_not_be_ported_is_named_at_once(traps, generate, na
 
 
 @pytest.mark.parametrize(
-    "name", ["Shortcut", *(pytest.param(n, marks=pytest.mark.coverage) for n in ("Halved", "Dropped"))]
+    "name", ["Shortcut", "SingleRow", *(pytest.param(n, marks=pytest.mark.coverage) for n in ("Halved", "Dropped"))]
 )
-def test_length_one_is_let_through_only_if_it_is_proved_right(traps, tmp_path, name):
+def test_size_one_is_let_through_only_if_it_is_proved_right(traps, tmp_path, name):
     import mindspore as ms
     import paddle
 
     from course_utils import migrate
     from course_utils.with_mindspore import exported
 
-    layer, ids = getattr(traps, name)(), np.array([[3], [5]])
+    layer, ids = getattr(traps, name)(), np.array([[3, 5]] if name == "SingleRow" else [[3], [5]])
     migrate.port(layer, [(np.arange(2, 8).reshape(2, 3),)], tmp_path / "out")
     cell = exported.load_cell(tmp_path / "out")
-    if name == "Shortcut":
+    if name in ("Shortcut", "SingleRow"):
         expected = layer(paddle.to_tensor(ids)).numpy()
         for model in (cell, exported.load_mindir(tmp_path / "out")):
             np.testing.assert_allclose(model(ms.Tensor(ids)).asnumpy(), expected, atol=1e-5)
@@ -169,6 +184,24 @@ def test_two_optional_arguments_are_handed_on_in_one_call_and_compile(traps, por
         return cell(x)
 
     np.testing.assert_allclose(compiled(ms.Tensor(x)).asnumpy(), cell(ms.Tensor(x)).asnumpy(), atol=1e-6)
+
+
+def test_a_variable_that_passes_from_one_if_to_another_compiles(traps, ported):
+    import mindspore as ms
+
+    x = rows(2, 3)
+    _generated, cell = ported(traps.Paired(), [(x,), (x, x)], (x,), (x, x))
+
+    @ms.jit
+    def compiled(x):
+        return cell(x), cell(x, x)
+
+    for ours, eager in zip(compiled(ms.Tensor(x)), (cell(ms.Tensor(x)), cell(ms.Tensor(x), ms.Tensor(x)))):
+        np.testing.assert_allclose(ours.asnumpy(), eager.asnumpy(), atol=1e-6)
+
+
+def test_a_product_broadcasts_even_if_one_example_has_a_single_row(traps, ported):
+    ported(traps.Broadcast(), [(rows(1, 3),), (rows(2, 3),)], (rows(3, 7),))
 
 
 def test_the_model_and_paddle_are_left_as_they_were(traps, generate):

@@ -26,6 +26,55 @@ class NormedWeights(Base):
         return self.fc(x)
 
 
+class ThriftySwish(paddle.autograd.PyLayer):
+    @staticmethod
+    def forward(context, x):
+        context.save_for_backward(x)
+        return x * F.sigmoid(x)
+
+    @staticmethod
+    def backward(context, gradient):
+        (x,) = context.saved_tensor()
+        return gradient * F.sigmoid(x) * (1 + x * (1 - F.sigmoid(x)))
+
+
+class UsualGradient(Base):
+    def forward(self, x):
+        return ThriftySwish.apply(self.fc(x))
+
+
+class Composite(Base):
+    def forward(self, x):
+        return F.multi_label_soft_margin_loss(paddle.hypot(self.fc(x), x), (x > 0).astype(x.dtype), reduction="none")
+
+
+class Views(Base):
+    def forward(self, x):
+        return self.fc(x).flatten(1).view_as(x).narrow(2, 1, 2)
+
+
+class Broadcast(Base):
+    def forward(self, x):
+        return self.fc(x) @ self.fc.weight.unsqueeze(0)
+
+
+class WholeSteps(Base):
+    def __init__(self):
+        super().__init__()
+        self.dropout = nn.Dropout(0.2, axis=[0, 1])
+
+    def forward(self, x):
+        return self.dropout(self.fc(x))
+
+
+class Paired(Base):
+    def forward(self, x, mask=None):
+        if mask is not None:
+            kept = mask.exp()
+        y = self.fc(x)
+        return y * kept if mask is not None else y
+
+
 class RolledBack(Base):
     def __init__(self):
         super().__init__()
@@ -286,6 +335,12 @@ class Shortcut(nn.Layer):
         return self.mixed(x) if ids.shape[1] > 1 else x
 
 
+class SingleRow(Shortcut):
+    def forward(self, ids):
+        x = self.embedding(ids)
+        return x[0].exp().unsqueeze(0) if ids.shape[0] == 1 else x.exp()
+
+
 class Halved(Shortcut):
     def mixed(self, x):
         return x / 2
@@ -360,6 +415,17 @@ class Reversal(paddle.autograd.PyLayer):
 class OwnGradient(Base):
     def forward(self, x):
         return Reversal.apply(self.fc(x))  # refused
+
+
+class Clipping(Reversal):
+    @staticmethod
+    def backward(context, gradient):
+        return gradient.clip(-10, 10)
+
+
+class ClippedGradient(Base):
+    def forward(self, x):
+        return Clipping.apply(self.fc(x))  # refused
 
 
 class Counter(Base):

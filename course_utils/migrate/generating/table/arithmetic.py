@@ -80,7 +80,7 @@ def _operator(sign: str, method: str, functions: str, example: str, reflects: bo
 
 _operator("+", "add", "add", "x + y")
 _operator("-", "sub", "subtract", "x - y")
-_operator("*", "mul", "multiply", "x * y")
+_operator("*", "mul", "multiply mul", "x * y")
 _operator("/", "truediv", "divide", "x / (y * y + 1)")
 _operator("//", "floordiv", "floor_divide", "(ids - 2) // 2")
 _operator("%", "mod", "remainder", "(ids - 2) % 3")
@@ -108,6 +108,12 @@ for _name, _sign in (("and", "&"), ("or", "|"), ("xor", "^")):
     _logical(_name, _sign)
 row("paddle.maximum", lambda x, y: f"ops.maximum({x}, {y})", "paddle.maximum(x, y)")
 row("paddle.minimum", lambda x, y: f"ops.minimum({x}, {y})", "paddle.minimum(x, y)")
+row(
+    "paddle.isclose",
+    lambda x, y, rtol=1e-5, atol=1e-8: f"ops.abs({x} - {y}) <= {atol} + {rtol} * ops.abs({y})",
+    "paddle.isclose(x, y, atol=0.5)",
+)
+row("paddle.isin", lambda x, test_x: f"ops.any({x}.unsqueeze(-1) == {test_x}.reshape(-1), -1)", "ids.isin(ids[0, :2])")
 row("paddle.atan2", lambda x, y: f"ops.atan2({x}, {y})", "paddle.atan2(x, y)")
 row("paddle.lerp", lambda x, y, weight: f"{x} + {weight} * ({y} - {x})", "paddle.lerp(x, y, 0.3)")
 row("paddle.add_n", lambda inputs: " + ".join(map(repr, listed(inputs))), "paddle.add_n([x, y, x])")
@@ -140,8 +146,10 @@ def _scale(x: Symbol, scale: Any = 1.0, bias: Any = 0.0, bias_after_scale: bool 
     return code if "float" in x.dtype else f"({code}).to({ms_dtype(x.dtype)})"
 
 
-@rows("paddle.where", "paddle.where(x > 0, x, y)", "paddle.where(x > 0, 0.0, -1e4)")
-def _where(condition: Symbol, x: Any, y: Any, *, _result: Symbol) -> str:
+@rows("paddle.where", "paddle.where(x > 0, x, y)", "paddle.where(x > 0, 0.0, -1e4)", "paddle.where(ids > 1)")
+def _where(condition: Symbol, x: Any = None, y: Any = None, *, _result: Any) -> str:
+    if x is None:  # the places, with a tensor for each axis
+        return f"ops.unbind(ops.nonzero({condition}){'.unsqueeze(-1)' * (_result[0].ndim - 1)}, 1)"
     dtype = _result.dtype.replace("float64", "float32")  # which Paddle makes of two Python floats
     x, y = (item if isinstance(item, Symbol) else tensor_code(item, dtype) for item in (x, y))
     return f"ops.where({condition}, {x}, {y})"
@@ -235,8 +243,15 @@ def _median(x: Symbol, axis: Any, keepdim: bool = False) -> str:
     return f"median({x}, {fixed(axis)}, {bool(keepdim)})"
 
 
+@rows("paddle.searchsorted", "paddle.searchsorted(x.sort(), y, right=True)")
+def _searchsorted(
+    sorted_sequence: Symbol, values: Symbol, out_int32: bool = False, right: bool = False, *, _result: Symbol
+) -> str:
+    return _bucketize(values, f"{sorted_sequence}.unsqueeze(-2)", out_int32, right, _result=_result)
+
+
 @rows("paddle.bucketize", "paddle.bucketize(x, paddle.to_tensor([-1.0, 0.0, 1.0]))")
 def _bucketize(
-    x: Symbol, sorted_sequence: Symbol, out_int32: bool = False, right: bool = False, *, _result: Symbol
+    x: Symbol, sorted_sequence: Any, out_int32: bool = False, right: bool = False, *, _result: Symbol
 ) -> str:
     return f"ops.sum(({x}.unsqueeze(-1) {'>=' if right else '>'} {sorted_sequence}).to({ms_dtype(_result.dtype)}), -1)"

@@ -32,6 +32,7 @@ def conv_padding(padding: Any, dilation: Any, axes: int) -> str:
     'F.conv1d(x, image[:2, :, 0, :3], padding=[2, 0], data_format="NLC")',
 )
 @rows("F.conv2d", "F.conv2d(image, image[:2, :, :3, :3], padding=[1, 0])")
+@rows("F.conv3d", "F.conv3d(image.unsqueeze(1), image[:2, None, :2, :3, :3], padding=[0, 1, 2])")
 def _conv(
     x: Symbol,
     weight: Symbol,
@@ -45,7 +46,7 @@ def _conv(
     only_plain_padding(padding, data_format)
     axes, uneven = x.ndim - 2, None
     if not isinstance(padding, str) and len(set(sizes := edges(padding, axes))) > 1:
-        uneven, padding = sizes[2:] + sizes[:2], 0
+        uneven, padding = sizes[4:] + sizes[2:4] + sizes[:2], 0
     settings = f"stride={one_or_all(stride)}, {conv_padding(padding, dilation, axes)}, dilation={one_or_all(dilation)}"
 
     def write(x: Symbol) -> str:

@@ -42,6 +42,13 @@ row(
 )
 
 
+@rows("F.rrelu", "F.rrelu(x, training=False)")
+def _rrelu(x: Symbol, lower: float = 1 / 8, upper: float = 1 / 3, training: bool = True) -> str:
+    if training:
+        return f"ops.where({x} >= 0, {x}, {x} * (ops.rand({x}.shape) * {upper - lower} + {lower}))"
+    return f"ops.leaky_relu({x}, {(lower + upper) / 2})"
+
+
 def _scaled_elu(x: Symbol, alpha: float) -> str:
     return f"ops.relu({x}) + {alpha} * ops.elu(ops.minimum({x}, 0.0))"  # MindSpore's takes no other alpha than 1
 
@@ -53,7 +60,7 @@ def _gelu(x: Symbol, approximate: Any = False) -> str:
 
 @rows("paddle.incubate.nn.functional.swiglu", "paddle.incubate.nn.functional.swiglu(x, y)")
 def _swiglu(x: Symbol, y: Symbol | None = None) -> str:
-    gate, up = (x, y) if y is not None else (f"ops.chunk({x}, 2, -1)[{half}]" for half in (0, 1))
+    gate, up = (x, y) if y is not None else (f"ops.Split(-1, 2)({x})[{half}]" for half in (0, 1))
     return f"ops.silu({gate}) * {up}"
 
 

@@ -171,7 +171,6 @@ def _recurrent_cell(layer: Any, x: Any = None, states: Any = None) -> str:
 
 @rows("nn.Dropout", "nn.Dropout(0.1)(x)", 'nn.Dropout(0.1, mode="downscale_in_infer")(x)')
 def _dropout(layer: Any, x: Any = None) -> str:
-    only(axis=(layer.axis, None))
     return dropout_cell(layer.p, layer.mode)
 
 

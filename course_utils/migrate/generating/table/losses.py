@@ -85,9 +85,17 @@ row(
 )
 
 
-@rows("F.binary_cross_entropy_with_logits", "F.binary_cross_entropy_with_logits(x, (y > 0).astype(x.dtype))")
-def _with_logits(logit: Symbol, label: Symbol, weight: Any = None, reduction: str = "mean") -> str:
+@rows(
+    "F.binary_cross_entropy_with_logits",
+    "F.binary_cross_entropy_with_logits(x, (y > 0).astype(x.dtype))",
+    "F.binary_cross_entropy_with_logits(x, (y > 0).astype(x.dtype), pos_weight=paddle.full([4], 3.0))",
+)
+def _with_logits(
+    logit: Symbol, label: Symbol, weight: Any = None, reduction: str = "mean", pos_weight: Any = None
+) -> str:
     code = f"ops.softplus({logit}) - {logit} * {label}"
+    if pos_weight is not None:
+        code += f" + ({pos_weight} - 1) * {label} * ops.softplus(-{logit})"
     return _reduced(code if weight is None else f"({code}) * {weight}", reduction)
 
 
@@ -147,10 +155,13 @@ row(
 )
 
 
-@rows("F.kl_div", "F.kl_div(F.log_softmax(x), F.softmax(y))")
-def _kl_div(input: Symbol, label: Symbol, reduction: str = "mean") -> str:
+@rows("F.kl_div", "F.kl_div(F.log_softmax(x), F.softmax(y))", "F.kl_div(x, F.log_softmax(y), log_target=True)")
+def _kl_div(input: Symbol, label: Symbol, reduction: str = "mean", log_target: bool = False) -> str:
     target = f"ops.stop_gradient({label})"  # Paddle gives it no gradient
-    code = f"ops.relu({target}) * (ops.log(ops.clamp({target}, 1e-36)) - {input})"
+    if log_target:
+        code = f"ops.exp({target}) * ({target} - {input})"
+    else:
+        code = f"ops.relu({target}) * (ops.log(ops.clamp({target}, 1e-36)) - {input})"
     return f"({code}).sum() / {input.shape[0]}" if reduction == "batchmean" else _reduced(code, reduction)
 
 
@@ -159,6 +170,23 @@ def _nll_loss(
     input: Symbol, label: Symbol, weight: Any = None, ignore_index: int = -100, reduction: str = "mean"
 ) -> str:
     return f"ops.nll_loss({input}, {label}.to(ms.int32), {weight}, {ignore_index}, {reduction!r})"
+
+
+@rows(
+    "F.ctc_loss", "F.ctc_loss(x.transpose([1, 0, 2]), ids[:, :2].int() % 3 + 1, ids[:, 0] % 2 + 4, ids[:, 1] % 2 + 1)"
+)
+def _ctc_loss(
+    log_probs: Symbol,
+    labels: Symbol,
+    input_lengths: Symbol,
+    label_lengths: Symbol,
+    blank: int = 0,
+    reduction: str = "mean",
+) -> str:
+    """Despite the name, Paddle's takes scores, and applies the softmax itself."""
+    arguments = f"log_softmax({log_probs}), {labels}, {input_lengths}, {label_lengths}"
+    code = f"ops.ctc_loss({arguments}, {fixed(blank)}, 'none')[0]"
+    return _reduced(f"{code} / {label_lengths}.to(ms.float32)" if reduction == "mean" else code, reduction)
 
 
 @rows("paddle.metric.accuracy", "paddle.metric.accuracy(x[:, 0], ids[:, :1], k=2)")

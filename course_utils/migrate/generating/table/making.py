@@ -68,7 +68,7 @@ def _eye(num_rows: Any, num_columns: Any = None, dtype: Any = None, *, _result: 
     return f"ops.eye({num_rows}, {num_rows if num_columns is None else num_columns}, {ms_dtype(_result.dtype)})"
 
 
-@rows("paddle.to_tensor", "x * paddle.to_tensor([1.0, 2.0, 3.0, 4.0])")
+@rows("paddle.to_tensor paddle.as_tensor", "x * paddle.to_tensor([1.0, 2.0, 3.0, 4.0])")
 def _to_tensor(data: Any, dtype: Any = None, place: Any = None, stop_gradient: bool = True, *, _result: Symbol) -> str:
     if isinstance(data, Symbol):
         only(stop_gradient=(stop_gradient, True))
@@ -116,6 +116,17 @@ row("Tensor.zero_", lambda x: f"ops.zeros_like({x})", "z = ids * 2; z.zero_(); z
 @rows("paddle.uniform", "paddle.uniform(x.shape, min=2.0, max=3.0).floor()")
 def _uniform(shape: Any, dtype: Any = None, min: float = -1.0, max: float = 1.0, *, _result: Symbol) -> str:
     return f"ops.rand({shape_code(shape)}, dtype={ms_dtype(_result.dtype)}) * {max - min} + {min}"
+
+
+@rows("paddle.randint", "paddle.randint(2, 3, ids.shape)")
+def _randint(low: Any = 0, high: Any = None, shape: Any = (1,), dtype: Any = None, *, _result: Symbol) -> str:
+    low, high = (0, low) if high is None else (low, high)
+    return f"ops.floor(ops.rand({shape_code(shape)}) * {high - low} + {low}).to({ms_dtype(_result.dtype)})"
+
+
+@rows("paddle.randperm", "paddle.randperm(x.shape[1]).sum()")
+def _randperm(n: Any, dtype: Any = "int64") -> str:
+    return f"ops.sort(ops.rand(({n},)))[1].to({ms_dtype(dtype)})"
 
 
 @rows("paddle.normal", "paddle.normal(20.0, 1.0, x.shape) > 9")

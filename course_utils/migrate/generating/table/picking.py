@@ -77,3 +77,30 @@ def _triu_indices(row: Any, col: Any = None, offset: Any = 0) -> str:
 @rows("paddle.tril_indices", "x[:, paddle.tril_indices(4, 4, -1)[0]]")
 def _tril_indices(row: Any, col: Any, offset: Any = 0) -> str:
     return f"ops.nonzero(ops.tril(ops.ones({(row, col)}), {fixed(offset)})).T"
+
+
+@rows("paddle.index_fill", "x.index_fill(ids[0, :2], 2, 0.5)")
+def _index_fill(x: Symbol, index: Symbol, axis: int, value: Any) -> str:
+    axis = fixed(axis) % x.ndim
+    chosen = f"ops.any(ops.arange({x.shape[axis]}).unsqueeze(1) == {index}, 1)" + ".unsqueeze(-1)" * (x.ndim - 1 - axis)
+    return f"ops.where({chosen}, ops.full_like({x}, {value}), {x})"
+
+
+@rows("paddle.masked_scatter", "x.masked_scatter(y > 0, y)")
+def _masked_scatter(x: Symbol, mask: Symbol, value: Symbol) -> str:
+    places = f"ops.cumsum({mask}.broadcast_to({x}.shape).reshape(-1).to(ms.int64), 0) - 1"
+    return f"ops.where({mask}, ops.gather({value}.reshape(-1), ops.clamp({places}, 0), 0).reshape({x}.shape), {x})"
+
+
+@rows("paddle.narrow", "x.narrow(1, 1, 2)")
+def _narrow(input: Symbol, dim: int, start: Any, length: Any) -> str:
+    start = start + input.shape[fixed(dim)] if start < 0 else start
+    return sliced(input, [dim], [start], [start + length])
+
+
+@rows("paddle.unfold", "x.unfold(1, 2, 2)")  # where windows overlap, Paddle's gradient counts only one
+def _windows(x: Symbol, axis: int, size: Any, step: Any) -> str:
+    axis = fixed(axis) % x.ndim
+    starts = f"ops.arange({(x.shape[axis] - size) // step + 1}).unsqueeze(1) * {step}"
+    order = (*range(axis + 1), *range(axis + 2, x.ndim + 1), axis + 1)  # each window's own axis goes last
+    return f"ops.gather({x}, {starts} + ops.arange({size}), {axis})" + (f".permute{order}" if axis < x.ndim - 1 else "")

@@ -13,11 +13,15 @@ from course_utils.migrate.generating.sizes import Symbol, fixed
     "paddle.matmul Tensor.__matmul__ paddle.bmm paddle.mm",
     "paddle.matmul(x, y, transpose_y=True)",
     "x @ y[0, :1].T",
+    "image @ image[:1].mT",
     "image @ image.mT + image[:, :1, None, :, 0]",
 )
-def matmul(x: Symbol, y: Symbol, transpose_x: bool = False, transpose_y: bool = False, *, _result: Symbol) -> str:
+def matmul(
+    x: Symbol, y: Symbol, transpose_x: bool = False, transpose_y: bool = False, *, _result: Symbol, _ever: Any
+) -> str:
     _result.is_scores = _result.ndim == 4
-    if x.ndim == y.ndim > 2 and not transpose_x:  # `ops.matmul` would copy both
+    # `ops.matmul` would copy both, but it alone broadcasts.
+    if x.ndim == y.ndim > 2 and not transpose_x and not _ever(x.sizes[:-2] != y.sizes[:-2]):
         return f"{owned('matmul_t', 'ops.BatchMatMul(transpose_b=True)') if transpose_y else 'ops.bmm'}({x}, {y})"
     sides = ((x, transpose_x), (y, transpose_y))
     left, right = (f"{item}.swapaxes(-1, -2)" if flip and item.ndim > 1 else item for item, flip in sides)
@@ -124,3 +128,9 @@ def _tensordot(x: Symbol, y: Symbol, axes: Any = 2) -> str:
     for one, other in zip(*pairs):
         right[other] = left[one]
     return _einsum(f"{''.join(left)},{''.join(right)}", x, y)
+
+
+@rows("paddle.cross", "paddle.cross(x[..., :3], y[..., :3], axis=-1)")
+def _cross(x: Symbol, y: Symbol, axis: int) -> str:
+    a, b, c, d = (f"roll({one}, {shift}, {fixed(axis)})" for one, shift in ((x, -1), (y, 1), (x, 1), (y, -1)))
+    return f"{a} * {b} - {c} * {d}"

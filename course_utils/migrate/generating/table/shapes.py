@@ -108,6 +108,7 @@ def _expand(x: Symbol, shape: Any, *more: Any) -> str:
     return f"{x}.broadcast_to({shape_code(kept)})"
 
 
+row("Tensor.view_as", lambda x, other: f"{x}.reshape({other}.shape)", "x.flatten().view_as(y)")
 row("paddle.expand_as", lambda x, y: f"{x}.broadcast_to({y}.shape)", "x[:, :1].expand_as(y)")
 row("paddle.tile", lambda x, repeat_times: f"ops.tile({x}, {shape_code(repeat_times)})", "x.tile([1, 2, 1])")
 row(
@@ -126,8 +127,8 @@ row("paddle.flip", lambda x, axis: f"ops.flip({x}, {fixed(listed(axis))})", "x.f
 
 @rows("paddle.split", "x.split(2, axis=-1)", "x.split([1, -1], axis=-1)")
 def _split(x: Symbol, num_or_sections: Any, axis: int = 0) -> str:
-    if isinstance(num_or_sections, int):  # MindSpore's `split` would take it for the size of a part
-        return f"ops.chunk({x}, {fixed(num_or_sections)}, {fixed(axis)})"
+    if isinstance(num_or_sections, int):  # `ops.split` would take it for a size, and `ops.chunk` no dynamic shape
+        return f"ops.Split({fixed(axis)}, {fixed(num_or_sections)})({x})"
     known = [size for size in num_or_sections if isinstance(size, Number) or size != -1]
     sizes = [x.shape[axis] - sum(known) if type(size) is int and size == -1 else size for size in num_or_sections]
     return f"ops.split({x}, {sizes}, {fixed(axis)})"
