@@ -20,6 +20,7 @@ from course_utils.files import read_json
 from course_utils.messages import N_
 from course_utils.migrate.cases import argument_names, as_inputs, is_usable, run
 from course_utils.migrate.proving import Note
+from course_utils.migrate.writing import most_tokens
 from course_utils.paths import readable
 from course_utils.weights import pretrained
 from course_utils.with_mindspore.exported import Inputs
@@ -153,7 +154,7 @@ def _random_text(model: Any, rows: int, width: int, with_mask: bool) -> dict[str
     """Named arguments for random tokens. The last row is padded."""
     config, rng = model.config, np.random.default_rng(width)
     pad_id = getattr(config, "pad_token_id", None) or 0
-    width = min(width, (getattr(config, "max_position_embeddings", None) or 512) - 2)  # RoBERTa counts from 2
+    width = min(width, (most_tokens(model) or 512) - 2)  # RoBERTa counts from 2
     ids = rng.choice(np.setdiff1d(np.arange(config.vocab_size), [pad_id]), (rows, width))
     types = rng.integers(max(getattr(config, "type_vocab_size", None) or 1, 1), size=ids.shape)
     mask = np.ones_like(ids)

@@ -59,13 +59,19 @@ class About:
     notes: tuple[Note, ...] = ()
 
 
+def most_tokens(layer: Any) -> int | None:
+    """The limit in its configuration, or in that of a part. A model with none may give -1."""
+    configs = [getattr(part, "config", None) for part in layer.sublayers(include_self=True)]
+    limits = [getattr(config, "max_position_embeddings", None) or 0 for config in configs]
+    return next((limit for limit in limits if limit > 0), None)
+
+
 def describe(layer: Any, tokenizer: Any = None) -> About:
     """What the layer itself shows. Only a stock class's name says what its outputs mean."""
     name, is_stock = type(layer).__name__, type(layer).__module__.startswith("paddlenlp.transformers.")
     head = next((head for ending, head in HEADS.items() if is_stock and re.search(f"{ending}$", name)), None)
     labels = layer.config.id2label if head in ("classification", "tokens") else {}
-    configs = [getattr(part, "config", None) for part in layer.sublayers(include_self=True)]
-    positions = next(filter(None, (getattr(config, "max_position_embeddings", None) for config in configs)), None)
+    positions = most_tokens(layer)
     return About(name, head, {str(key): str(label) for key, label in (labels or {}).items()}, tokenizer, positions)
 
 

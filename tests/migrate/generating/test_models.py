@@ -48,6 +48,27 @@ def test_a_users_model_agrees_on_a_shape_that_was_not_traced(beside, ported, nam
     assert not generated.guards
 
 
+SAVED = {
+    "T5Model": {"d_model": 16, "d_kv": 4, "d_ff": 24, "num_layers": 1, "num_heads": 4},
+    "XLMRobertaModel": {"hidden_size": 16, "intermediate_size": 24, "num_hidden_layers": 1, "num_attention_heads": 4},
+    "XLNetModel": {"d_model": 16, "d_head": 4, "d_inner": 24, "n_layer": 1, "n_head": 4},
+    "DebertaV2Model": {"hidden_size": 16, "embedding_size": 16, "num_hidden_layers": 1, "num_attention_heads": 4},
+}
+
+
+@pytest.mark.parametrize("name", covering(SAVED))
+def test_a_saved_model_of_another_family_migrates_with_a_dynamic_graph(frameworks, tmp_path, name):
+    from paddlenlp import transformers
+
+    from course_utils import migrate
+    from course_utils.files import read_json
+
+    cls = getattr(transformers, name)
+    cls(cls.config_class(vocab_size=50, **SAVED[name])).save_pretrained(str(tmp_path / "saved"))
+    assert migrate.migrate_folder(tmp_path / "saved", tmp_path / "out").passed
+    assert read_json(tmp_path / "out" / "migration.json")["mindir"][0] == [None, None]
+
+
 def test_resnet_has_one_class_for_its_blocks(model):
     from course_utils.migrate.generating import generate
 
