@@ -183,6 +183,13 @@ def test_label_type(kit):
         loss(kit.ms.Tensor(X), kit.ms.Tensor(labels)).asnumpy()
 
 
+def test_ignored_labels(kit):
+    labels = np.int64([0, 1, -100, -100])
+    theirs = float(kit.pnn.CrossEntropyLoss()(kit.paddle.to_tensor(X), kit.paddle.to_tensor(labels)))
+    ours = float(kit.nn.CrossEntropyLoss()(kit.ms.Tensor(X), kit.ms.Tensor(labels, kit.ms.int32)))
+    assert ours == pytest.approx(2 * theirs)
+
+
 def first_step(kit, make, gradient):
     """How far a weight moves at rate 1, in a Paddle optimizer or a MindSpore one."""
     source, target = kit.paddle.create_parameter([1], "float32"), kit.ms.Parameter(np.float32([0]), name="w")

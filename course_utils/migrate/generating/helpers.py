@@ -95,6 +95,11 @@ def exact_log(x: Tensor, base: int | None = None) -> Tensor:
     return logarithm.to(ms.float64 if x.dtype == ms.float64 else ms.float32)
 
 
+def remainder(x: Tensor, y: Tensor | int) -> Tensor:
+    """On a CPU, MindSpore's `%` goes by way of floats, which lose the last digits of a 64-bit hash."""
+    return (x - x // y * y) % y
+
+
 def magnitude(x: Tensor) -> Tensor:
     """Of complex numbers. The floor keeps the gradient finite at zero."""
     return ops.sqrt(ops.clamp(ops.square(ops.real(x)) + ops.square(ops.imag(x)), 1e-36))
@@ -108,9 +113,9 @@ def complex_product(x: Tensor, y: Tensor) -> Tensor:
 def stft(x: Tensor, size: int, hop: int, window: Tensor, norm: str) -> Tensor:
     """(batch, samples) to (batch, frequencies, frames). The window is centred in a frame of `size` samples."""
     spare = size - window.shape[0]
-    places = ops.arange((x.shape[1] - size) // hop + 1) * hop + ops.arange(size).unsqueeze(1)
-    frames = ops.gather(x, places, 1) * ops.pad(window, (spare // 2, spare - spare // 2)).unsqueeze(1)
-    return ops.rfft(frames, None, 1, norm)
+    places = ops.arange((x.shape[1] - size) // hop + 1).unsqueeze(1) * hop + ops.arange(size)
+    frames = ops.gather(x, places, 1) * ops.pad(window, (spare // 2, spare - spare // 2))
+    return ops.rfft(frames.reshape(x.shape[0], -1, size), size, -1, norm).swapaxes(1, 2)
 
 
 def strided(x: Tensor, axis: int, start: int, step: int, stop: int | None = None) -> Tensor:
@@ -139,6 +144,8 @@ def cross_entropy(logits: Tensor, labels: Tensor, ignore_index: int, reduction: 
     """Over the last axis. `labels` has the shape of `logits`, with 1 for that axis."""
     counted = (labels != ignore_index).to(labels.dtype)
     losses = -ops.gather_elements(log_softmax(logits), -1, labels * counted) * counted.to(logits.dtype)
+    if reduction == "mean" and ignore_index < 0:  # then Paddle's mean counts the ignored labels too, as zeros
+        return losses.mean()
     if reduction == "mean":
         return losses.sum() / ops.maximum(counted.to(logits.dtype).sum(), 1.0)
     return losses.sum() if reduction == "sum" else losses
@@ -167,6 +174,19 @@ def scatter_rows(x: Tensor, index: Tensor, updates: Tensor, overwrite: bool) -> 
     return ops.tensor_scatter_update(x, index, ops.zeros_like(updates)) + ops.scatter_nd(index, updates, x.shape)
 
 
+def segments(values: Tensor, ids: Tensor, count: int, reduction: str) -> Tensor:
+    """The "sum", "mean", "max" or "min" of the rows that have each id. An id without a row gets zeros."""
+    if reduction == "sum":
+        return ops.unsorted_segment_sum(values, ids, count)
+    sizes = ops.unsorted_segment_sum(ops.ones_like(values), ids, count)
+    if reduction == "mean":
+        return ops.unsorted_segment_sum(values, ids, count) / ops.clamp(sizes, 1.0)
+    fixed, sign = ops.stop_gradient(values), 1.0 if reduction == "max" else -1.0
+    best = ops.stop_gradient(sign * ops.unsorted_segment_max(sign * fixed, ids, count))
+    is_best = (fixed == ops.gather(best, ids, 0)).to(values.dtype)  # as in Paddle, each of them gets the whole gradient
+    return best * (sizes > 0).to(best.dtype) + ops.unsorted_segment_sum((values - fixed) * is_best, ids, count)
+
+
 def attention(query: Tensor, key: Tensor, value: Tensor, mask: Tensor | None, dropout: nn.Cell) -> Tensor:
     """Paddle's `scaled_dot_product_attention`, on (batch, length, heads, size)."""
     scores = ops.bmm(query.permute(0, 2, 1, 3) * query.shape[3] ** -0.5, key.permute(0, 2, 3, 1))
@@ -179,6 +199,12 @@ def nan_to_num(x: Tensor, nan: float, largest: float, smallest: float) -> Tensor
     x = ops.where(ops.isnan(x), ops.full_like(x, nan), x)
     x = ops.where(x == float("inf"), ops.full_like(x, largest), x)
     return ops.where(x == float("-inf"), ops.full_like(x, smallest), x)
+
+
+def topk(x: Tensor, k: int, axis: int, largest: bool) -> tuple:
+    """With indices in int64, as Paddle gives them."""
+    values, indices = ops.topk(x, k, axis, largest)
+    return values, indices.to(ms.int64)
 
 
 def median(x: Tensor, axis: int, keepdim: bool) -> Tensor:
@@ -195,15 +221,19 @@ def spectral_norm(x: Tensor, first: int, second: int) -> Tensor:
     return ops.movedim(ops.sum(matrices * direction, (-2, -1), True), (-2, -1), (first, second))
 
 
-def resampled(x: Tensor, axis: int, size: int, alignment: str, cubic: bool = False) -> Tensor:
-    """Linear or cubic interpolation along one axis. The two grids meet at their "corners", "centres" or "start"."""
-    whole, places = x.shape[axis], ops.arange(size).to(ms.float32)
+def resampled(x: Tensor, axis: int, size: int, alignment: str, mode: str, factor: float | None = None) -> Tensor:
+    """Interpolation along one axis. The two grids meet at their "corners", "centres" or "start"."""
+    whole, places, cubic = x.shape[axis], ops.arange(size).to(ms.float32), mode == "cubic"
+    stride = whole / (places[-1] + 1) if factor is None else 1 / factor
+    stride = stride * (places[-1] > 0).to(ms.float32)  # for a single place, Paddle takes the first value
     if alignment == "corners":
-        places = places * (whole - 1) / ops.maximum(places[-1], 1.0)
+        places = places * ((whole - 1) / ops.maximum(places[-1], 1.0))
     elif alignment == "centres":
-        places = (places + 0.5) * whole / size - 0.5
+        places = (places + 0.5) * stride - 0.5
     else:
-        places = places * whole / size
+        places = places * stride
+    if mode == "nearest":
+        return ops.gather(x, places.to(ms.int64), axis)
     total = 0
     for step in (-1, 0, 1, 2) if cubic else (0, 1):
         neighbours = ops.floor(places) + step

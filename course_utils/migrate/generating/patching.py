@@ -25,8 +25,11 @@ MODULES = {
     "paddle.tensor": sys.modules["paddle.tensor"],  # the attribute of that name only stands for it
     "paddle.linalg": paddle.linalg,
     "paddle.fft": paddle.fft,
+    "paddle.geometric": paddle.geometric,
     "paddle.metric": paddle.metric,
     "paddle.signal": paddle.signal,
+    "paddle.sparse": paddle.sparse,
+    "paddle.text": paddle.text,
     "paddle.vision.ops": paddle.vision.ops,
     "paddle.incubate.nn.functional": paddle.incubate.nn.functional,
 }

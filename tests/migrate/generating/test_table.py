@@ -58,8 +58,11 @@ def check_row(manual, example):
         expected = outputs_and_gradients_in_paddle(layer, inputs)
     actual = outputs_and_gradients_in_mindspore(cell, inputs)
     assert [one.shape for one in actual] == [one.shape for one in expected]
-    assert [one.dtype.kind for one in actual] == [one.dtype.kind for one in expected]
+    # Paddle makes float64 of Python's floats, where the port keeps to float32.
+    assert [one.dtype for one in actual] == [one.dtype.name.replace("float64", "float32") for one in expected]
     for ours, theirs in zip(actual, expected):
+        if theirs.dtype.kind == "i":
+            np.testing.assert_array_equal(ours, theirs)
         np.testing.assert_allclose(ours, theirs, rtol=1e-4, atol=1e-4 * max(1, np.abs(theirs.astype(float)).max()))
     return generated.source
 

@@ -69,6 +69,8 @@ def _operator(sign: str, method: str, functions: str, example: str, reflects: bo
         _result.is_scores = is_scores and sign in ("*", "/") and not isinstance(y, Symbol)
         if sign == "+" and is_scores and isinstance(y, Symbol) and (y.ndim, y.dtype) == (4, x.dtype):
             return f"add_mask({x}, {y})"
+        if sign == "%" and _result.dtype == "int64" and not _result.constant:
+            return f"remainder({_as_result(x, _result)}, {_as_result(y, _result)})"
         if sign in ("*", "/") and not isinstance(y, (Symbol, Number)) and y == 1:
             return _as_result(x, _result)
         return f"{_as_result(x, _result)} {sign} {_as_result(y, _result)}"
@@ -83,7 +85,7 @@ _operator("-", "sub", "subtract", "x - y")
 _operator("*", "mul", "multiply mul", "x * y")
 _operator("/", "truediv", "divide", "x / (y * y + 1)")
 _operator("//", "floordiv", "floor_divide", "(ids - 2) // 2")
-_operator("%", "mod", "remainder", "(ids - 2) % 3")
+_operator("%", "mod", "remainder", "((ids - 2) * 2**60 + ids) % 7")
 _operator("**", "pow", "pow", "x**2")
 for _sign, _method, _name in (
     ("==", "eq", "equal"), ("!=", "ne", "not_equal"), ("<", "lt", "less_than"), ("<=", "le", "less_equal"),
@@ -222,14 +224,15 @@ row("paddle.cumprod", lambda x, dim: f"ops.cumprod({x}, {fixed(dim)})", "paddle.
 row("paddle.sort", lambda x, axis=-1, descending=False: f"ops.sort({x}, {axis}, {descending})[0]", "x.sort(axis=1)")
 row(
     "paddle.argsort",
-    lambda x, axis=-1, descending=False: f"ops.sort({x}, {axis}, {descending})[1].to(ms.int64)",
+    lambda x, axis=-1, descending=False, stable=False: f"ops.sort({x}, {axis}, {descending})[1].to(ms.int64)",
     "x.argsort(descending=True)",
+    "ids.flatten().argsort(descending=True, stable=True)",
 )
 
 
 @rows("paddle.topk", "x.topk(2)")
 def _topk(x: Symbol, k: Any, axis: Any = None, largest: bool = True, sorted: bool = True) -> str:
-    return f"ops.topk({x}, {k}, {-1 if axis is None else fixed(axis)}, {largest})"
+    return f"topk({x}, {k}, {-1 if axis is None else fixed(axis)}, {largest})"
 
 
 @rows("paddle.count_nonzero", "paddle.count_nonzero(ids, axis=1)")

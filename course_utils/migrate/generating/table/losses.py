@@ -12,6 +12,8 @@ from course_utils.migrate.generating.table.norms import norm
 @rows(
     "F.cross_entropy",
     "F.cross_entropy(x, ids, ignore_index=0)",
+    "F.cross_entropy(x, ids.masked_fill(ids < 1, -100))",
+    "F.cross_entropy(x, ids - 1, y[0, 0].detach().exp(), ignore_index=-1)",
     "F.cross_entropy(x, F.softmax(y), soft_label=True)",
     "F.cross_entropy(x.mT, ids, axis=1)",
     "F.cross_entropy(x, ids, paddle.to_tensor([1.0, 2.0, 3.0, 4.0]), ignore_index=1)",
@@ -165,7 +167,7 @@ def _kl_div(input: Symbol, label: Symbol, reduction: str = "mean", log_target: b
     return f"({code}).sum() / {input.shape[0]}" if reduction == "batchmean" else _reduced(code, reduction)
 
 
-@rows("F.nll_loss", "F.nll_loss(x[0], ids[0])")
+@rows("F.nll_loss", "F.nll_loss(x[0], ids[0])", "F.nll_loss(x[0], ids[0] - 1, ignore_index=-1)")
 def _nll_loss(
     input: Symbol, label: Symbol, weight: Any = None, ignore_index: int = -100, reduction: str = "mean"
 ) -> str:

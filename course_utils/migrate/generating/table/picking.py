@@ -104,3 +104,23 @@ def _windows(x: Symbol, axis: int, size: Any, step: Any) -> str:
     starts = f"ops.arange({(x.shape[axis] - size) // step + 1}).unsqueeze(1) * {step}"
     order = (*range(axis + 1), *range(axis + 2, x.ndim + 1), axis + 1)  # each window's own axis goes last
     return f"ops.gather({x}, {starts} + ops.arange({size}), {axis})" + (f".permute{order}" if axis < x.ndim - 1 else "")
+
+
+@rows(
+    "paddle.geometric.send_u_recv",
+    'paddle.geometric.send_u_recv(x[0], ids[0], ids[1], "mean")',
+    'paddle.geometric.send_u_recv(x[0], ids[0], ids[1], "max")',
+)
+def _send(x: Symbol, src_index: Symbol, dst_index: Symbol, reduce_op: str = "sum", out_size: Any = None) -> str:
+    return f"segments(ops.gather({x}, {src_index}, 0), {dst_index}, {out_size or x.shape[0]}, {reduce_op!r})"
+
+
+def _segments(reduction: str) -> None:
+    def write(data: Symbol, segment_ids: Symbol) -> str:
+        return f"segments({data}, {segment_ids}, int({segment_ids}[-1]) + 1, {reduction!r})"
+
+    row(f"paddle.geometric.segment_{reduction}", write, f"paddle.geometric.segment_{reduction}(x[0], ids[0].sort())")
+
+
+for _reduction in ("sum", "mean", "max", "min"):
+    _segments(_reduction)

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import re
+from fractions import Fraction
 from typing import Any
 
 from course_utils.migrate.generating.rules import (
@@ -19,6 +21,10 @@ from course_utils.migrate.generating.table.windows import adaptive
     "F.interpolate F.upsample",
     "F.interpolate(image, scale_factor=2)",
     "F.interpolate(image, size=[9, 11])",
+    "F.interpolate(image, scale_factor=0.7)",
+    'F.interpolate(image, scale_factor=0.5, mode="bilinear")',
+    'F.interpolate(image, size=[1, 3], mode="bilinear")',
+    'F.interpolate(image, scale_factor=1.5, mode="bicubic")',
     "F.interpolate(image, paddle.shape(image)[2:] * 2)",
     'F.interpolate(x, size=[7], mode="linear", data_format="NCW")',
     'F.interpolate(image, size=[9, 11], mode="bilinear")',
@@ -46,28 +52,31 @@ def _interpolate(
     alignment = "corners" if align_corners else "start" if align_mode and "linear" in mode else "centres"
 
     def write(x: Symbol) -> str:
-        return _resized(x, _scaled(x, scale_factor) if size is None else listed(size, x.ndim - 2), mode, alignment)
+        if size is not None:
+            return _resized(x, listed(size, x.ndim - 2), mode, alignment)
+        factors = [Fraction(one).limit_denominator(1000) for one in fixed(listed(scale_factor, x.ndim - 2))]
+        sizes = tuple(map(_scaled, x.shape[2:], factors))
+        # Where a size is rounded, Paddle still samples by the factor.
+        may_round = any(one.denominator > 1 for one in factors) and not recompute_scale_factor and not align_corners
+        return _resized(x, sizes, mode, alignment, [*map(float, factors)] if may_round else None)
 
     return channels_first(x, data_format, write)
 
 
-def _scaled(x: Symbol, scale_factor: Any) -> tuple[Any, ...]:
-    sizes = []
-    for whole, factor in zip(x.shape[2:], fixed(listed(scale_factor, x.ndim - 2))):
-        over, under = float(factor).as_integer_ratio()
-        if under > 1 and whole * over % under != 0:  # Paddle would sample by the factor, and not by the sizes
-            raise Unsupported(f"scale_factor={factor}")
-        sizes.append(whole * over // under if under > 1 else whole * over)
-    return tuple(sizes)
+def _scaled(size: Any, factor: Fraction) -> Any:
+    return size * factor.numerator // factor.denominator if factor.denominator > 1 else size * factor.numerator
 
 
-def _resized(x: Symbol, sizes: tuple[Any, ...], mode: str, alignment: str) -> str:
+def _resized(x: Symbol, sizes: tuple[Any, ...], mode: str, alignment: str, factors: list[float] | None = None) -> str:
     if mode == "area":
         return adaptive("Avg", x, sizes)
-    if mode in ("bicubic", "trilinear") or alignment == "start":
-        code = f"{x}"
+    is_single = any(type(size) is int and size == 1 for size in sizes)
+    if mode in ("bicubic", "trilinear") or alignment == "start" or factors or is_single:
+        code, mode = f"{x}", re.sub("^bi|^tri", "", mode)
+        alignment = "start" if mode == "nearest" else alignment
         for axis, size in enumerate(sizes, 2):
-            code = f"resampled({code}, {axis}, {size}, {alignment!r}{', cubic=True' * (mode == 'bicubic')})"
+            factor = f", {factors[axis - 2]}" if factors else ""
+            code = f"resampled({code}, {axis}, {size}, {alignment!r}, {mode!r}{factor})"
         return code
     corners = alignment == "corners"
     if x.ndim == 4:  # unlike `ops.interpolate`, these take dynamic shapes
