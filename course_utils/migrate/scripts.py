@@ -96,8 +96,8 @@ def _write_prediction(
     if tokenizer is None:
         takes_ids = first and first.array.dtype.kind == "i" and first.array.ndim == 2
         message = N_(
-            "There is no predict.py, as no tokenizer came with the model. Save PaddleNLP's tokenizer into the model's "
-            "folder, or return it from your function after the examples."
+            "There is no predict.py, as no tokenizer came with the model. If it reads text, save PaddleNLP's tokenizer "
+            "into the model's folder, or return it from your function after the examples."
         )
         return None, [Note(message)] if takes_ids else []
     unknown = [a.name for a in others if a and (a.name not in FROM_TEXT or a.array.ndim > 2)]
