@@ -61,13 +61,14 @@ def _files_and_question(args: argparse.Namespace) -> tuple[list[str], str | None
     files, last = words[:-1], words[-1]
     if any(word.endswith(("？", "?")) and not os.path.exists(word) for word in files):
         raise CourseError("Give the files first, and one question last. To ask several, give none and then type them.")
-    if stray := [word for word in files if not re.search(r"[./\\*~]", word) and not os.path.exists(word)]:
+    if stray := [word for word in files or words if not re.search(r"[./\\*~]", word) and not os.path.exists(word)]:
         raise CourseError(
             "There is no file {name}. Give the files first and the question last, in quotes if it has spaces.",
             name=stray[0],
         )
     is_file = os.path.exists(os.path.expanduser(last)) or last.lower().endswith((*SUFFIXES, "/", "\\"))
-    return (words, None) if is_file or not files else (files, last)
+    is_mistyped = os.path.dirname(last).strip("/\\") and os.path.isdir(os.path.dirname(last))  # as in notes/wrong
+    return (words, None) if is_file or is_mistyped or not files else (files, last)
 
 
 def _typed_questions() -> Iterator[str]:

@@ -25,6 +25,8 @@ FINISHED = re.compile(r"[。！？!?：:；;.…][”’」』）)\"]{0,3}$")
 PUNCTUATION = re.compile(r"[。！？!?，；;：:]|[,.](?!\d)")
 NARROWEST, WIDEST = 20, 200  # columns at which a text may be wrapped; a Chinese character takes two
 NEARLY_FULL, UNWRAPPED = 0.85, (np.inf, np.inf)
+# In a PDF, the bullets of Word are private characters of the fonts Symbol and Wingdings.
+SYMBOL_BULLETS = "\uf06c\uf06e\uf075\uf076\uf0a7\uf0b2\uf0b7\uf0d8\uf0fc"
 # Unicode gives these radicals no equivalent, though fonts draw them with the glyph of a common character.
 RADICALS = (
     "⺠民⻁虎⻄西⻅见⻆角⻉贝⻋车⻓长⻔门⻘青⻙韦⻚页⻛风⻜飞⻝食⻢马⻣骨⻤鬼⻥鱼⻦鸟⻧卤⻨麦⻩黄⻬齐⻮齿⻰龙⻳龟⼾户"
@@ -37,6 +39,7 @@ def _look_alikes() -> tuple[re.Pattern[str], dict[str, str]]:
     full_width = (chr(ord(character) + 0xFEE0) for character in string.ascii_letters + string.digits)
     usual = {odd: unicodedata.normalize("NFKC", odd) for odd in (*radicals_and_variants, *full_width)}
     usual.update(zip(RADICALS[::2], RADICALS[1::2]))
+    usual.update(dict.fromkeys(SYMBOL_BULLETS, "•"))
     return re.compile(f"[{''.join(usual)}]"), usual
 
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from dataclasses import dataclass, field
 from html import escape
 
@@ -11,6 +12,8 @@ from course_utils.display import marked
 from course_utils.messages import _
 
 AROUND = 150  # how far the sentence around an answer may reach on each side
+# Of a site or a mailbox, by name or by number; also a file's name. A list's "1." is no part of it.
+ADDRESS = re.compile(r"\b(?:\d{1,3}(?:\.\d{1,3}){3}|(?!\d\d?\.)[\w-]+(?:[.@][\w-]+)*\.[a-z]{2,})\b", re.ASCII)
 
 
 @dataclass(frozen=True)
@@ -43,6 +46,14 @@ class Answer:
         if self.doubtful:
             facts.append("<b>" + _("doubtful") + "</b>")
         return f'{shown}<small class="tex2jax_ignore mathjax_ignore">{" · ".join(filter(None, facts))}</small>'
+
+
+def whole_address(text: str, start: int, end: int) -> tuple[int, int]:
+    """A slice, widened where it cuts through an address. A part of one looks right, and leads elsewhere."""
+    for match in ADDRESS.finditer(text, max(start - AROUND, 0), end + AROUND):
+        if match.start() < end and start < match.end():
+            start, end = min(start, match.start()), max(end, match.end())
+    return start, end
 
 
 def sentence_around(document: Document, start: int, end: int) -> tuple[str, int]:

@@ -62,22 +62,23 @@ class Index:
         self.labelled, self.labels = np.array(links).reshape(-1, 2).T
         self.texts = count + len(labels)
 
-    def _counts(self, term: int) -> np.ndarray:
-        """(passages,) how often each has the term."""
+    def _counts(self, term: int) -> tuple[np.ndarray, np.ndarray]:
+        """(passages,) how often each has the term in its own text, and how often in its labels."""
         first, stop = self.entries.searchsorted([term, term | (2**TEXT_BITS - 1)])
         counts = np.bincount(self.entries[first:stop] - term, minlength=self.texts)
         passages = len(self.lengths)
-        return counts[:passages] + np.bincount(self.labelled, counts[self.labels], passages)
+        return counts[:passages], np.bincount(self.labelled, counts[self.labels], passages)
 
     def scores(self, question: str) -> np.ndarray:
         """(passages,) how well each fits. A rare term counts for more, and each repeat of it for less."""
         scores = np.zeros(len(self.lengths))
-        damping = SATURATION * (1 - LENGTH_WEIGHT + LENGTH_WEIGHT * self.lengths / max(self.lengths.mean(), 1))
+        lengths = 1 - LENGTH_WEIGHT + LENGTH_WEIGHT * self.lengths / max(self.lengths.mean(), 1)
         for term in dict.fromkeys(terms(question).tolist()):
-            counts = self._counts(term)
+            own, in_labels = self._counts(term)
+            counts = own / lengths + in_labels  # as in BM25F: a title says no more of a short row than of a paragraph
             holders = np.count_nonzero(counts)
             rarity = np.log1p((len(scores) - holders + 0.5) / (holders + 0.5))
-            scores += rarity * counts * (SATURATION + 1) / (counts + damping)
+            scores += rarity * counts * (SATURATION + 1) / (counts + SATURATION)
         return scores
 
 

@@ -12,7 +12,7 @@ from course_utils.data import Document, Example
 from course_utils.data.documents import MAX_CHARACTERS
 from course_utils.errors import CourseError
 from course_utils.messages import _
-from course_utils.qa.answers import Answer, sentence_around
+from course_utils.qa.answers import Answer, sentence_around, whole_address
 from course_utils.qa.doubt import is_unsupported
 from course_utils.qa.features import naming
 from course_utils.qa.library import Library
@@ -125,7 +125,7 @@ class Reader:
             candidates, key=lambda each: (self.reading.packed and self._doubts(each, question), -each.rank)
         ):
             document, offsets, span = candidate.excerpt.document, candidate.excerpt.offsets, candidate.span
-            start, end = int(offsets[span.start]), int(offsets[span.end - 1]) + 1
+            start, end = whole_address(document.plain, int(offsets[span.start]), int(offsets[span.end - 1]) + 1)
             text = document.text[start:end]
             if answers and not any(map(str.isalnum, text)):  # a stray punctuation mark is no further answer
                 continue

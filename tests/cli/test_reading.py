@@ -93,6 +93,8 @@ def test_evaluate_counts_doubts_apart_where_a_question_has_no_answer(reader, tmp
         (["ask", ".", "\udcc4\udcc4"], "different encodings"),
         (["ask", "哪里？", "."], "the files first"),
         (["ask", ".", "押金", "多少"], "in quotes if it has spaces"),
+        (["ask", "押金多少"], "Give the files first"),
+        (["ask", ".", "./通之"], "通之"),
         (["ask", "押金多少", "."], "the question last"),
         (["evaluate", "cmrc2018"], "cmrc2018:dev"),
         (["evaluate", "mnist:train"], "not a reading-comprehension"),

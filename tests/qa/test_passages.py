@@ -12,6 +12,7 @@ from course_utils.data import Document
 from course_utils.data.plain import plain_text
 from course_utils.errors import CourseError
 from course_utils.qa import library
+from course_utils.qa.answers import whole_address
 from course_utils.qa.excerpts import make_excerpt
 
 PIECES = [
@@ -168,3 +169,31 @@ def test_documents_may_be_asked_without_a_library_but_a_path_is_not_taken_for_on
     for mistake in (lambda: reader.ask(tmp_path, "北"), lambda: qa.Library("docs")):
         with pytest.raises(CourseError, match="read_documents"):
             mistake()
+
+
+@pytest.mark.parametrize(
+    ("text", "part", "whole"),
+    [
+        ("地址填vpn.example.org，再登录。", "example.org", "vpn.example.org"),
+        ("写信给 li.na@example.org。", "na@example", "li.na@example.org"),
+        ("网关是192.168.1.1。", "192.168", "192.168.1.1"),
+        ("1.example.org是首页", "example.org", "example.org"),
+        ("It ended.Then came 3.5 days.", "Then", "Then"),
+    ],
+)
+def test_an_answer_never_holds_a_part_of_an_address(text, part, whole):
+    start = text.index(part)
+    assert text[slice(*whole_address(text, start, start + len(part)))] == whole
+
+
+def test_a_title_that_all_passages_share_does_not_favour_the_short_ones():
+    rows = "\n".join(f"| 指标{number} | {number} | {number} |" for number in range(9))
+    paragraph = "不要放在会结冰的场所，背面与墙留出十五厘米，插座须接地。"
+    text = f"# 净水机\n\n| 项目 | 甲 | 乙 |\n|---|---|---|\n{rows}\n\n{paragraph}"
+    library = qa.Library([data.Document(text, "净水机.md"), data.Document("放假。\n\n" * 30, "通知.md")])
+    document, passage, _fit = next(library.ranked("净水机要离墙多远"))
+    assert "十五厘米" in document.text[passage.start : passage.end]
+
+
+def test_the_bullets_that_word_leaves_in_a_pdf_are_bullets():
+    assert data.Document("\uf0b7 接地\n\uf06c 断电").plain == "• 接地\n• 断电"
