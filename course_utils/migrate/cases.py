@@ -104,12 +104,18 @@ def given_cases(layer: Any, examples: Any) -> list[Case]:
     return cases
 
 
+def is_repeatable(layer: Any, case: Case) -> bool:
+    """Whether Paddle gives these outputs a second time."""
+    again = run(layer, case.inputs).outputs
+    return [array.tobytes() for array in again] == [array.tobytes() for array in case.outputs]
+
+
 def require_repeatable(layer: Any, case: Case) -> None:
     """Stop if Paddle's outputs are others each time, since then no port can be held to them."""
-    if not all(map(np.array_equal, run(layer, case.inputs).outputs, case.outputs)):
+    if not is_repeatable(layer, case):
         raise CourseError(
             "Even in eval mode, Paddle's model gives another result each time, so no port can be compared with it. "
-            "Draw random numbers only `if self.training`, or pass them in as an argument."
+            "Draw with `paddle.randn` or `paddle.rand`, or only `if self.training`, or pass the numbers in."
         )
 
 

@@ -13,6 +13,7 @@ import numpy as np
 
 from course_utils.messages import _
 from course_utils.migrate import causes, dropout
+from course_utils.migrate.buffers import Buffer, buffers_of, rewinding
 from course_utils.migrate.gradients import Training, compare_gradients
 from course_utils.migrate.kinds import kind_of
 from course_utils.migrate.large_values import compare_large_values
@@ -62,17 +63,24 @@ def _check_random_cells(setup: Setup, pairs: list[Pair]) -> list[Check]:
 
 
 @contextmanager
-def _both_in(setup: Setup, training: bool) -> Iterator[list[Pair]]:
-    """Both models in one mode. It gives the layers that stay out of train mode because they are random: DropPath."""
+def _both_in(setup: Setup, training: bool) -> Iterator[tuple[list[Pair], list[Buffer]]]:
+    """Both models in one mode.
+
+    It gives the layers that stay out of train mode because they are random, such as DropPath, and the buffers that
+    a run updates.
+    """
     with in_mode(setup.model, setup.cell, training), keeping_statistics(setup.model, setup.cell):
         random_layers = setup.logs[0].random_layers
         random_layers.clear()
+        buffers = buffers_of(setup.pairs) if training else []
         if training:
             run_paddle(setup)
+        updated = [buffer for buffer in buffers if buffer.has_changed()]
         random_pairs = [pair for pair in setup.pairs if any(pair.layer is layer for layer in random_layers)]
         for pair in random_pairs:
             _set_own_mode(pair, False)
-        yield random_pairs
+        with rewinding(setup.model, setup.cell, updated):
+            yield random_pairs, updated
 
 
 def _as_given(setup: Setup, faults: Faults) -> list[Check]:
@@ -96,9 +104,11 @@ def _in_eval_mode(setup: Setup) -> list[Check]:
 
 
 def _in_train_mode(setup: Setup, training: Training | None) -> list[Check]:
-    with _both_in(setup, True) as random_pairs:
+    with _both_in(setup, True) as (random_pairs, updated):
         forward, in_step = compare_forward(setup, {})
         checks = _summary(TRAIN_MODE, forward)
+        if _agree(checks):
+            checks += [buffer.check(setup.tolerance) for buffer in updated]
         if random_pairs and _agree(checks):
             checks += _check_random_cells(setup, random_pairs)
         if training and _agree(checks):

@@ -14,7 +14,6 @@ from typing import Any
 from unittest.mock import patch
 
 import paddle
-from mindspore import ops
 
 from course_utils.messages import _, paragraph
 from course_utils.migrate.pairing import Pair
@@ -22,6 +21,7 @@ from course_utils.migrate.settings import describe
 from course_utils.migrate.tracing import hooked
 from course_utils.migrate.trees import Tree
 from course_utils.weights.parity import WHOLE, Check
+from course_utils.with_mindspore.draws import dropouts_that_keep_all
 
 SAMPLERS = ("uniform", "gaussian", "bernoulli", "randint", "randperm", "multinomial", "rrelu", "gumbel_softmax")
 
@@ -99,7 +99,7 @@ def _paddle_stand_ins(log: Log) -> list[Any]:
             log.random_layers += log.running[-1:]
             return sampler(*args, **kwargs)
 
-        return sample
+        return sampler if hasattr(sampler, "is_fixed") else sample  # `sampling` has made both sides draw alike
 
     return [
         patch.object(functional, "dropout", dropout),
@@ -107,34 +107,6 @@ def _paddle_stand_ins(log: Log) -> list[Any]:
         patch.object(kernels, "dropout", dropout_kernel),  # for a model that has imported the function by name
         patch.object(kernels, "rnn", rnn_kernel),
         *(patch.object(kernels, name, watched(getattr(kernels, name))) for name in SAMPLERS),
-    ]
-
-
-def _mindspore_stand_ins(log: Log) -> list[Any]:
-    """For the operators in which all of MindSpore's dropout layers and functions end. Some also return a mask."""
-
-    def keep_all(x: Any, rate: float, draws: int) -> Any:
-        log.note(rate, draws)
-        return x / (1 - rate) if rate else x
-
-    def values(operator: Any, x: Any) -> Any:
-        return keep_all(x, 1 - operator.keep_prob, x.size), None
-
-    def channels(operator: Any, x: Any) -> Any:
-        return keep_all(x, 1 - operator.keep_prob, x.shape[0] * x.shape[1]), None
-
-    def mint_values(operator: Any, x: Any, rate: float, training: bool, *rest: Any) -> Any:
-        return keep_all(x, rate if training else 0, x.size)
-
-    def mint_channels(operator: Any, x: Any, rate: float, training: bool, *rest: Any) -> Any:
-        return keep_all(x, rate if training else 0, x.shape[0] * x.shape[1])
-
-    return [
-        patch.object(ops.Dropout, "__call__", values),
-        patch.object(ops.Dropout2D, "__call__", channels),
-        patch.object(ops.Dropout3D, "__call__", channels),
-        patch.object(type(ops.auto_generate.func_dropout_ext_op), "__call__", mint_values),
-        patch.object(type(ops.auto_generate.dropout2d_ext_op), "__call__", mint_channels),
     ]
 
 
@@ -147,7 +119,7 @@ def keeping_everything(pairs: list[Pair], ignore: Any) -> Iterator[tuple[Log, Lo
     with ExitStack() as undo:
         undo.enter_context(hooked(_outermost_parts(model), theirs.enter, theirs.leave))
         undo.enter_context(hooked(_outermost_parts(cell), ours.enter, ours.leave))
-        for stand_in in (*_paddle_stand_ins(theirs), *_mindspore_stand_ins(ours)):
+        for stand_in in (*_paddle_stand_ins(theirs), *dropouts_that_keep_all(ours.note)):
             undo.enter_context(stand_in)
         yield theirs, ours
 

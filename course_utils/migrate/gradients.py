@@ -93,6 +93,8 @@ def paddle_gradient(weight: Weight) -> np.ndarray:
     if gradient is not None:  # `Embedding(sparse=True)` gives one row for each id that it looked up
         rows = gradient.get_selected_rows()  # on Windows, `numpy()` fails on it once PaddleNLP is loaded
         np.add.at(dense, rows.rows(), np.array(rows.get_tensor()))
+        if weight.unread_row is not None:  # a sparse gradient trains the row of padding_idx, to no effect
+            dense[weight.unread_row] = 0
     return weight.laid_out(dense)
 
 

@@ -31,7 +31,8 @@ class Weight:
     transposed: bool = False
     reshaped: bool = False
     rows: Any = ...  # which part of the target: all of it, except in attention's stacked projections
-    padding_row: int | None = None
+    padding_row: int | None = None  # where the cell would look it up
+    unread_row: int | None = None  # the same row, whatever the cell
 
     def laid_out(self, array: np.ndarray) -> np.ndarray:
         """An array of the source's shape, such as its gradient, in the target's layout."""
@@ -133,8 +134,9 @@ def _find_weight(name: str, wanted: str, theirs: Tree, ours: Tree) -> Weight | N
         return Weight(name, source, target)
     if kind == "Linear" and is_weight:
         return Weight(name, source, target, transposed=True)  # (in, out) to (out, in)
-    if kind == "Embedding" and is_weight and is_built_in(cell):
-        return Weight(name, source, target, padding_row=layer._padding_idx)
+    if kind == "Embedding" and is_weight:
+        row = layer._padding_idx
+        return Weight(name, source, target, padding_row=row if is_built_in(cell) else None, unread_row=row)
     # Paddle flattens LayerNorm's axes, and MindSpore runs a 1D convolution as a 2D one of height 1.
     reshaped = kind is not None and source.ndim != target.ndim and int(source.size) == target.size
     return Weight(name, source, target, reshaped=reshaped)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import html
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -15,7 +15,7 @@ from course_utils.errors import CourseError
 from course_utils.files import PathLike, check_writable, replacing, write_json
 from course_utils.messages import _
 from course_utils.migrate import writing
-from course_utils.migrate.cases import given_cases, of_size_one, require_repeatable
+from course_utils.migrate.cases import given_cases, is_repeatable, of_size_one, require_repeatable
 from course_utils.migrate.comparing import fast_convolutions
 from course_utils.migrate.generating import generate
 from course_utils.migrate.generating.generator import Generated, places_at_one
@@ -23,6 +23,7 @@ from course_utils.migrate.modes import with_views
 from course_utils.migrate.nesting import flattened
 from course_utils.migrate.pairing import copy_weights
 from course_utils.migrate.proving import Note, Proof, agrees, prove, require
+from course_utils.migrate.sampling import same_draws
 from course_utils.migrate.user_code import hand_written_source
 from course_utils.weights.migrated import REPORT, SOURCE, check_new_folder
 from course_utils.weights.parity import TOLERANCE, Report
@@ -141,8 +142,11 @@ def port_described(
     target = check_new_folder(out)
     source = hand_written_source(by_hand) if by_hand else None
     check_writable(target, 8 * sum(int(weight.size) for weight in layer.parameters()))  # in float32, twice
-    with _in_eval_mode(layer), fast_convolutions(layer), replacing(target) as folder:
+    with _in_eval_mode(layer), fast_convolutions(layer), replacing(target) as folder, ExitStack() as later:
         given = given_cases(layer, examples)
+        if not is_repeatable(layer, given[0]):
+            later.enter_context(same_draws())
+            given, about = given_cases(layer, examples), replace(about, samples=True)
         folder.mkdir()
         if source:
             cell = _built(source, folder, layer, **pairing)

@@ -2,18 +2,23 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 import numpy as np
+import paddle
 
 from course_utils.errors import CourseError
 from course_utils.files import scratch_folder
 from course_utils.messages import N_
+from course_utils.migrate.cases import argument_names
+from course_utils.migrate.guessing_losses import loss_for, trained_output
 from course_utils.migrate.proving import Note
 from course_utils.migrate.templating import render
 from course_utils.migrate.tokenizing import write_tokenizer
+from course_utils.migrate.tracing import Inputs, named_tensors
 from course_utils.with_mindspore.exported import Case, as_tensors, gist, tensors_by_place
 
 # How predict.py makes each argument after the ids, going by its name.
@@ -41,6 +46,8 @@ class Call:
     arguments: list[Argument | None]  # None for one that is left at its default
     outputs: dict[str, np.ndarray]  # an example of each, under the subscripts that reach it
     optional: list[str]  # the arguments that only other examples pass
+    in_training: dict[str, np.ndarray]  # the outputs in train mode, which may be others
+    names: list[str]  # the keys, if Paddle returns a dictionary
 
 
 def spelt(shape: Any) -> str:
@@ -48,38 +55,30 @@ def spelt(shape: Any) -> str:
     return "×".join("?" if size is None else str(size) for size in shape or ())
 
 
-def describe_call(names: list[str], cell: Any, case: Case, shapes: Any, given: list[Case]) -> Call:
-    """Run the Cell once, to see how it nests its outputs."""
+def describe_call(layer: Any, cell: Any, case: Case, shapes: Any, given: list[Case]) -> Call:
+    """Run the Cell in both modes, to see how it nests its outputs. That spoils its running statistics."""
+    names = argument_names(layer, max(len(example.inputs) for example in given))
     arguments = [
         None if array is None else Argument(name, array, spelt(shape))
         for name, array, shape in zip(names, case.inputs, shapes)
     ]
     outputs = dict(zip(tensors_by_place(cell(*as_tensors(case.inputs))), case.outputs))
     passed = {name for example in given for name, array in zip(names, example.inputs) if array is not None}
-    return Call(arguments, outputs, sorted(passed - {argument.name for argument in arguments if argument}))
-
-
-def _loss(head: str | None, output: np.ndarray) -> tuple[str, np.ndarray | None]:
-    """The kind of loss that finetune.py starts with, and made-up labels of the shape that it takes."""
-    rng = np.random.default_rng(0)
-    if output.ndim == 0:
-        return "own", None
-    if head == "qa":
-        return "span", np.sort(rng.integers(output.shape[1], size=(len(output), 2)))
-    if head == "extraction":
-        return "pointers", (rng.random((len(output), 2, output.shape[1])) < 0.1).astype(np.float32)
-    has_classes = output.ndim == 2 if head is None else head != "bare"
-    if has_classes and output.shape[-1] > 1:
-        return "classes", rng.integers(output.shape[-1], size=output.shape[:-1])
-    return "values", rng.normal(size=output.shape).astype(np.float32)
+    optional = sorted(passed - {argument.name for argument in arguments if argument})
+    trained = tensors_by_place(cell.set_train(True)(*as_tensors(case.inputs)))
+    in_training = {place: tensor.asnumpy() for place, tensor in trained.items()}
+    with paddle.no_grad():
+        result = Inputs.of(case.inputs).run(layer) if len(outputs) > 1 else None
+    keys = [str(place[-1]) for place in named_tensors(result)] if isinstance(result, Mapping) else []
+    return Call(arguments, outputs, optional, in_training, keys)
 
 
 def _write_finetuning(folder: Path, head: str | None, call: Call) -> str | None:
     """Returns the kind of loss, or None if no output can be trained."""
-    place = next((place for place, array in call.outputs.items() if array.dtype.kind == "f"), None)
+    place = trained_output(call.in_training, call.names)
     if place is None:
         return None
-    loss, labels = _loss(head, call.outputs[place])
+    loss, labels = loss_for(head, call.in_training[place])
     arrays = {argument.name: argument.array for argument in call.arguments if argument}
     labels_name = "targets" if "labels" in arrays else "labels"
     np.savez(folder / "example.npz", **arrays, **({} if labels is None else {labels_name: labels}))  # type: ignore[arg-type]

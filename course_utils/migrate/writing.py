@@ -21,7 +21,7 @@ from course_utils import __version__, runtime
 from course_utils.files import checksum, scratch_folder, write_json
 from course_utils.messages import N_
 from course_utils.migrate import scripts
-from course_utils.migrate.cases import Axes, Untraced, argument_names
+from course_utils.migrate.cases import Axes, Untraced
 from course_utils.migrate.proving import Note, Proof
 from course_utils.migrate.tracing import tensors_in, to_numpy
 from course_utils.paths import plain_folder
@@ -44,6 +44,10 @@ HEADS = {
 CONTAINERS = (paddle.nn.LayerList, paddle.nn.Sequential)
 MOST_BLOCK_BYTES = 32 * 2**20
 CHECKPOINT, AS_DATA = N_("checkpoint"), N_("as data")  # stages of the report
+SAMPLES = N_(
+    "The model draws random numbers even in eval mode, and so does the port. For the proof, both got the same numbers "
+    "and no dropout dropped anything. There is no MindIR, since a graph can't be compared in that way."
+)
 
 
 @dataclass(frozen=True)
@@ -57,6 +61,7 @@ class About:
     positions: int | None = None  # the most tokens that it takes
     saved: SavedModel | None = None  # of a BERT or an ERNIE, which the course's other commands read as data
     notes: tuple[Note, ...] = ()
+    samples: bool = False  # it draws random numbers even in eval mode
 
 
 def most_tokens(layer: Any) -> int | None:
@@ -187,14 +192,17 @@ def write_folder(
     cases = sorted([example, *proof.untraced.cases], key=lambda case: sum(map(np.size, case.inputs)))  # type: ignore[arg-type]
     _write_proof(folder / PROOF, layer, cell, cases)
     ms.save_checkpoint([{"name": path, "data": p} for path, p in cell.parameters_and_names()], str(folder / WEIGHTS))
-    names = argument_names(layer, max(len(case.inputs) for case in given))
-    call = scripts.describe_call(names, cell, proof.untraced.cases[0], _shapes(example, proof.untraced.free), given)
-    graph, checks, graph_notes = _write_mindir(folder, cell, example, proof.untraced, tolerance)
+    if about.samples:
+        graph, checks, graph_notes = None, list[Check](), [Note(SAMPLES)]
+    else:
+        graph, checks, graph_notes = _write_mindir(folder, cell, example, proof.untraced, tolerance)
+    call = scripts.describe_call(layer, cell, proof.untraced.cases[0], _shapes(example, proof.untraced.free), given)
 
     notes = [*about.notes, *proof.notes, *graph_notes]
     made_with = {"course": __version__, "paddle": paddle.__version__, "mindspore": ms.__version__}
     made_with["device"] = runtime.device()
     manifest = {"format": FORMAT, "model": about.name, "head": about.head, "labels": about.labels}
+    manifest["samples"] = about.samples
     manifest.update(_write_as_data(folder, about.saved), mindir=graph, types=example.types(), made_with=made_with)
     notes = scripts.write_scripts(folder, manifest, call, about.tokenizer, about.positions, notes)
 

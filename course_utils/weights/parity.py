@@ -120,7 +120,9 @@ class Report:
     def verdict(self) -> str:
         """One line: the same, or where they first differ and why."""
         if self.passed:
-            most = max((check.difference or 0 for check in self.checks if check.stage != LARGE_VALUES), default=0)
+            # A loss may run into the millions, and its rounding would look like a fault.
+            measured = [check for check in self.checks if check.stage not in (LARGE_VALUES, "loss")]
+            most = max((check.difference or 0 for check in measured), default=0)
             return _(
                 "The models agree in all {count} checks. The largest difference is {most:.1e}.",
                 count=len(self.checks),

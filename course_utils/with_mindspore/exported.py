@@ -26,6 +26,7 @@ from course_utils.paths import copy_into, is_plain, plain_folder, readable
 from course_utils.weights import Arrays, SavedModel, open_model
 from course_utils.weights.migrated import PROOF, SOURCE, WEIGHTS, intact, read_manifest
 from course_utils.weights.parity import PILED_UP, TOLERANCE, Check, Report, measure
+from course_utils.with_mindspore import draws
 from course_utils.with_mindspore.bert import build_model
 
 Inputs = tuple[Optional[np.ndarray], ...]  # None leaves an argument at its default
@@ -252,9 +253,10 @@ def verify(folder: PathLike, tolerance: float = TOLERANCE, mindir: bool = False,
     path = Path(folder).expanduser()
     manifest, (cases, blocks) = read_manifest(path), read_proof(path)
     cell = load_cell(path, edited)
-    # From format 3 on a block may be a whole LSTM or a stack of convolutions, in which rounding adds up.
-    checks = _block_checks(cell, cases[0], blocks, tolerance * (PILED_UP if manifest["format"] >= 3 else 1))
-    checks += [check for case in cases for check in output_checks("output", cell, case, tolerance)]
+    with draws.fixed() if manifest.get("samples") else nullcontext():
+        # From format 3 on a block may be a whole LSTM or a stack of convolutions, in which rounding adds up.
+        checks = _block_checks(cell, cases[0], blocks, tolerance * (PILED_UP if manifest["format"] >= 3 else 1))
+        checks += [check for case in cases for check in output_checks("output", cell, case, tolerance)]
     if mindir:
         graph = load_mindir(path)
         for case in cases:

@@ -2,6 +2,7 @@
 
 import os
 import re
+import subprocess
 import sys
 
 import numpy as np
@@ -297,14 +298,70 @@ def test_a_batch_norm_with_an_activation_gets_a_folder_from_inside_a_sequence(fr
     assert migrate.port(net, [(np.random.default_rng(0).normal(size=(5, 4)),)], tmp_path / "out").passed
 
 
-def test_noise_in_eval_mode_is_named_as_the_cause(frameworks, tmp_path):
+def sampler():
+    import paddle
+
+    class Sampler(paddle.nn.Layer):
+        def __init__(self):
+            super().__init__()
+            self.linear = paddle.nn.Linear(4, 3)
+
+        def forward(self, x):
+            mean = paddle.nn.functional.dropout(self.linear(x), 0.25)  # which is on unless it is told otherwise
+            return mean + paddle.randn(mean.shape) * paddle.uniform(mean.shape, min=1.0, max=2.0)
+
+    return Sampler()
+
+
+def test_a_model_that_samples_in_eval_mode_is_proved_on_the_same_draws_and_still_samples(frameworks, tmp_path):
+    import mindspore as ms
+
+    from course_utils import migrate
+    from course_utils.with_mindspore import exported
+
+    report = migrate.port(sampler(), [(np.ones((2, 4)),)], tmp_path / "out")
+    assert report.stage("gradient") and any("draws random numbers" in note for note in report.notes)
+    assert exported.verify(tmp_path / "out").passed
+    cell, x = exported.load_cell(tmp_path / "out"), ms.ops.ones((2, 4))
+    assert not np.array_equal(cell(x).asnumpy(), cell(x).asnumpy())
+
+    wrong = tmp_path / "wrong.py"
+    wrong.write_text((tmp_path / "out" / "model.py").read_text("utf-8").replace("ops.randn(", "ops.rand("), "utf-8")
+    with pytest.raises(CourseError, match="The models differ"):
+        migrate.port(sampler(), [(np.ones((2, 4)),)], tmp_path / "other", by_hand=wrong)
+
+
+def test_draws_that_can_not_be_made_alike_are_named_as_the_cause(frameworks, tmp_path):
     import paddle
 
     from course_utils import migrate
 
     class Noisy(paddle.nn.Layer):
         def forward(self, x):
-            return x + paddle.standard_normal(x.shape)
+            return x + paddle.randint(0, 9, x.shape).astype("float32")
 
     with pytest.raises(CourseError, match="another result each time"):
         migrate.port(Noisy(), [(np.ones((2, 4)),)], tmp_path / "out")
+
+
+def test_the_fine_tuning_script_trains_the_named_output_as_train_mode_gives_it(frameworks, tmp_path):
+    import paddle
+
+    from course_utils import migrate
+
+    class Heads(paddle.nn.Layer):
+        def __init__(self):
+            super().__init__()
+            self.words = paddle.nn.Embedding(9, 4, padding_idx=0, sparse=True)
+            self.coarse, self.fine = paddle.nn.Linear(4, 3), paddle.nn.Linear(4, 2)
+
+        def forward(self, ids):
+            features = self.words(ids).sum(1)
+            scores = self.coarse(features) if not self.training else self.fine(features)
+            return {"features": features, "logits": paddle.nn.functional.softmax(scores)}
+
+    migrate.port(Heads(), [(np.arange(36).reshape(9, 4) % 9,)], tmp_path / "out")
+    assert np.load(tmp_path / "out" / "example.npz")["labels"].max() == 1
+    assert "applied softmax already" in (tmp_path / "out" / "finetune.py").read_text("utf-8")
+    done = subprocess.run([sys.executable, tmp_path / "out" / "finetune.py"], cwd=tmp_path, capture_output=True)
+    assert b"outputs[1] by cross-entropy" in done.stdout and (tmp_path / "finetuned.ckpt").is_file()

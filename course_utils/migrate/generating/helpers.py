@@ -213,6 +213,37 @@ def median(x: Tensor, axis: int, keepdim: bool) -> Tensor:
     return ops.mean(ops.gather(ops.sort(x, axis)[0], middle, axis), axis, keepdim)
 
 
+def gumbel_softmax(x: Tensor, temperature: float, hard: bool, axis: int) -> Tensor:
+    """With `hard` it is one-hot, and keeps the gradient of the soft one."""
+    noise = -ops.log(-ops.log(ops.clamp(ops.rand(x.shape), 1e-5, 1 - 1e-7)))
+    soft = softmax((x + noise) / temperature, axis)
+    if not hard:
+        return soft
+    return ops.one_hot(ops.argmax(soft, axis), x.shape[axis], axis=axis).to(x.dtype) + (soft - ops.stop_gradient(soft))
+
+
+def viterbi(emissions: Tensor, transitions: Tensor, lengths: Tensor, has_ends: bool) -> tuple:
+    """Each row's best score and tags, padded with 0. With `has_ends`, the last two tags are stop and start."""
+    scores = emissions[:, 0] + transitions[-1] if has_ends else emissions[:, 0]
+    same_tag, pointers = ops.arange(emissions.shape[2]).broadcast_to(scores.shape), []
+    for step in range(1, emissions.shape[1]):
+        best, previous = ops.max(scores.unsqueeze(2) + transitions, 1)
+        goes_on = (lengths > step).unsqueeze(1)
+        scores = ops.where(goes_on, best + emissions[:, step], scores)
+        pointers.append(ops.where(goes_on, previous, same_tag))
+    score, tag = ops.max(scores + transitions[-2] if has_ends else scores, 1, True)
+    path = [tag]
+    for previous in pointers[::-1]:
+        path.append(ops.gather_elements(previous, 1, path[-1]))
+    tags = ops.cat(path[::-1], 1) * (ops.arange(emissions.shape[1]) < lengths.unsqueeze(1)).to(ms.int64)
+    return ops.stop_gradient(score[:, 0]), tags[:, : lengths.max()]
+
+
+def with_slope(x: Tensor, output: Tensor, slope: Tensor) -> Tensor:
+    """`output`, but the gradient that reaches `x` is the incoming one times `slope`, as Paddle's PyLayer had it."""
+    return ops.stop_gradient(output) + ops.stop_gradient(slope) * (x - ops.stop_gradient(x))
+
+
 def spectral_norm(x: Tensor, first: int, second: int) -> Tensor:
     """Paddle's `norm` with p=2 over two axes is the largest singular value, and not the root of the squares."""
     matrices = ops.movedim(x, (first, second), (-2, -1))

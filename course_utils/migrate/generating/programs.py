@@ -21,6 +21,7 @@ OURS = str(Path(__file__).parent)
 PADDLE = str(Path(paddle.__file__).parent / "_")[:-1]  # with the separator, or it would match paddlenlp
 NUMPY = str(Path(np.__file__).parent / "_")[:-1]
 PLUMBING = (OURS, str(Path(PADDLE, "nn", "layer", "layers.py")))
+UPDATE = "ops.assign("  # how the step that changes a buffer begins
 
 
 @dataclass(frozen=True)

@@ -21,7 +21,7 @@ import paddle
 from course_utils.messages import _
 from course_utils.migrate.generating import own_gradients, tree
 from course_utils.migrate.generating.patching import changes_in_place
-from course_utils.migrate.generating.programs import Place, Program, Step, here
+from course_utils.migrate.generating.programs import UPDATE, Place, Program, Step, here
 from course_utils.migrate.generating.rules import RULES, Rule, Unsupported, layer_rule
 from course_utils.migrate.generating.sizes import Number, Shape, Symbol, fixed, leaves, mapped, plain
 
@@ -173,11 +173,13 @@ class Recorder:
     def operation(self, name: str, rule: Rule | None, function: Any, args: Any, kwargs: dict[str, Any]) -> Any:
         """A function or a tensor's method."""
         program, changed = self.program, args[0] if args and changes_in_place(name) else None
+        outputs = [kwargs.get("out"), kwargs.get("output"), *(args[1:2] if name == "paddle.assign" else ())]
+        if (updated := self._updated(name, rule, function, args, kwargs, [changed, *outputs])) is not None:
+            return updated
         given = mapped(self.read, (args, kwargs))
         inputs = [item for item in leaves(given) if isinstance(item, (Symbol, Number))]
         constant = all(item.constant if isinstance(item, Symbol) else not item.varies for item in inputs)
         reads, learning = program.look(), paddle.is_grad_enabled()
-        outputs = [kwargs.get("out"), kwargs.get("output"), *(args[1:2] if name == "paddle.assign" else ())]
         if any(output is not None for output in outputs):
             self.refuse(_("The rule for {name} does not cover this call: {detail}", name=name, detail="out="))
         for target in (changed, *outputs):
@@ -215,6 +217,44 @@ class Recorder:
         self._stop_unless(learning or constant, result)
         return result
 
+    def _updated(self, name: str, rule: Rule | None, function: Any, args: Any, kwargs: Any, targets: list[Any]) -> Any:
+        """The layer's own buffer, if this call changes it in train mode. It is noted, but keeps its values."""
+        own = self.program.layer._buffers.values() if self.program.layer and self.program.training else ()
+        buffer = next((target for target in targets if target is not None and id(target) in map(id, own)), None)
+        if buffer is None or not args:
+            return None
+        if name == "paddle.assign":
+            value = args[0]
+        elif name in ("Tensor.set_value", "Tensor.copy_") and args[1:]:
+            value = args[1]
+        elif buffer is args[0]:
+            value = buffer.clone()
+            self.operation(name, rule, function, (value, *args[1:]), kwargs)
+        else:
+            return None
+        return buffer if self._assign(buffer, value) else None
+
+    def _assign(self, buffer: Any, value: Any) -> bool:
+        """Write the update of a buffer, if the value fits it."""
+        old, new = self.read(buffer), self.read(value)
+        if not isinstance(new, Symbol) or (new.sizes, new.dtype) != (old.sizes, old.dtype):
+            return False
+        is_stopped = new.stopped or new.constant or "float" not in new.dtype
+        self.program.add(f"{UPDATE}{old}, {new if is_stopped else f'ops.stop_gradient({new})'})", None, keep=True)
+        return True
+
+    @contextmanager
+    def _buffers(self, program: Program) -> Iterator[None]:
+        """`self.mean = ...` puts another tensor in a buffer's place. The port assigns that when the call ends."""
+        before = dict(program.layer._buffers)
+        yield
+        for name, buffer in before.items() if program.training else ():
+            value = program.layer._buffers.get(name)
+            # Paddle files any tensor that is set as an attribute among the buffers, so some are mere scratch space.
+            is_state = id(buffer) in self.used or name not in program.layer._non_persistable_buffer_names_set
+            if is_state and id(value) in program.objects and buffer is not None and self._assign(buffer, value):
+                program.layer._buffers[name] = buffer
+
     def _ever(self, holds: bool) -> bool:
         place = here(outside_paddle=True)
         if holds:
@@ -245,8 +285,12 @@ class Recorder:
         cls, *given = args
         with self.pausing():
             is_usual = own_gradients.has_usual_gradient(cls, plain(given), plain(kwargs))
+            is_scaled = not is_usual and own_gradients.only_scales_gradient(cls, plain(given), plain(kwargs))
         if is_usual:
             return cls.forward(own_gradients.Context(), *given, **kwargs)
+        if is_scaled:
+            parts = own_gradients.input_output_and_slope(cls, given, kwargs)
+            return self.operation(cls.__name__, own_gradients.WITH_SLOPE, lambda x, output, slope: output, parts, {})
         return self.operation(f"{cls.__name__}.backward", None, apply, args, kwargs)
 
     def stop(self, function: Any, args: Any, kwargs: Any) -> None:
@@ -289,7 +333,7 @@ class Recorder:
             given.pop()
         cell, problem = self._write(name, lambda: rule.write(layer, *given))
         if tree.has_hooks(layer):
-            problem = _("{name} has a hook, such as weight_norm or spectral_norm adds.", name=name)
+            problem = _("{name} has a hook, which its rule can't port.", name=name)
         learns_statistics = hasattr(layer, "_variance")
         if layer.training != program.training and (learns_statistics or "Dropout" in name):
             problem = _("{name} is kept in another mode than the model.", name=name)
@@ -340,7 +384,7 @@ class Recorder:
             for name, item in named_arguments(layer, inner_args, inner_kwargs).items():
                 if (parts := packed(item)) is not None:
                     program.receive(name, codes_of(mapped(lambda part: program.objects[id(part)], parts)))
-            with self._settings(program):
+            with self._settings(program), self._buffers(program):
                 result = function(layer, *inner_args, **inner_kwargs)
             self._check_dice()
             parts = packed(result, collapse=caller.layer is not None)

@@ -13,7 +13,6 @@ from typing import Any
 
 import paddle
 import paddle.incubate.nn.functional
-from paddle.nn.utils.weight_norm_hook import WeightNorm
 
 from course_utils.errors import CourseError
 from course_utils.migrate.generating.sizes import Number, Symbol, fixed
@@ -106,9 +105,8 @@ def rows(names: str, *examples: str, **weights: str) -> Callable[[Callable[..., 
 
 def layer_rule(layer: Any) -> tuple[Any, Rule | None]:
     """The nearest class of this layer that has a rule, and that rule."""
-    is_normed = any(isinstance(hook, WeightNorm) for hook in layer._forward_pre_hooks.values())
-    if is_normed and isinstance(layer, MAY_BE_NORMED):
-        return None, None  # its weight is computed in each call, so it is traced like the user's own layers
+    if isinstance(layer, MAY_BE_NORMED) and layer._forward_pre_hooks and "weight" not in layer._parameters:
+        return None, None  # a hook computes its weight in each call, so it is traced like the user's own layers
     if isinstance(layer, paddle.nn.MaxPool2D) and (layer.return_mask or layer.data_format != "NCHW"):
         return None, None  # the rule for its function covers more
     if isinstance(layer, paddle.nn.Conv1DTranspose) and any(listed(layer.output_padding)):

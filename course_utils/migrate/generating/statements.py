@@ -14,7 +14,7 @@ from typing import Any
 
 from course_utils.migrate.generating import helpers
 from course_utils.migrate.generating.printing import assign, parse, rewritten
-from course_utils.migrate.generating.programs import Program, Step
+from course_utils.migrate.generating.programs import UPDATE, Program, Step
 from course_utils.migrate.generating.sizes import leaves
 
 PLACEHOLDER = re.compile(r"\b_v\d+_\b")
@@ -112,6 +112,9 @@ def _expressions(program: Program, names: dict[str, Any]) -> list[tuple[Step, An
         for use in _uses(tree):
             use.read = reads.get(use.id)
         tree = rewritten(tree, lambda node: waiting.pop(node.id, node) if isinstance(node, ast.Name) else node)
+        if code.startswith(UPDATE):  # what was computed from the buffer before must not move behind this
+            found += [(value.origin.step, value) for value in waiting.values()]
+            waiting.clear()
         if isinstance(step.targets, str) and uses[step.targets] == 1 and not names[step.targets] and "SET(" not in code:
             waiting[step.targets], tree.origin = tree, _Origin(len(found) - 1, number, step)
         else:

@@ -51,6 +51,12 @@ def refused_lines(generate, layer, examples):
         ("Unused", "return self.fc(x)"),
         ("RolledBack", "roll(self.fc(x), -self.shift, 1)"),
         ("UsualGradient", "x * ops.sigmoid(x)"),
+        ("OwnGradient", "return with_slope("),
+        ("StraightThrough", "return with_slope("),
+        ("Average", "ops.assign(self.mean, "),
+        ("ReplacedAverage", "ops.assign(self.mean, "),
+        ("ReadBeforeUpdate", "ops.assign(self.mean, "),
+        ("SpectralNorms", "ops.assign(self.weight_u, "),
         ("Composite", "ops.softplus("),
         ("Views", ".reshape(x.shape)"),
         ("WholeSteps", "ops.dropout(ops.ones("),
@@ -90,10 +96,9 @@ def test_what_depends_on_a_size_is_guarded_or_else_refused(traps, ported, genera
         "Escapes",
         "Stranger",
         "ThroughView",
-        "OwnGradient",
         "ClippedGradient",
         "Counter",
-        "Average",
+        "AverageInEvalMode",
         "Dice",
         "WeightNorm",
     ],
@@ -139,6 +144,54 @@ def test_masked_scores_hide_no_difference_in_the_others(traps, factor, passes):
             return factor * x - 1e12 * ops.tril(ops.ones_like(x))
 
     assert migrate.compare(traps.Masked(), Port(), rows(2, 3)).passed == passes
+
+
+@pytest.mark.parametrize("name", ["ReplacedAverage", "SpectralNorms"])
+def test_buffers_follow_paddles_over_compiled_steps_and_the_proof_leaves_them_alone(traps, ported, name):
+    import mindspore as ms
+    import paddle
+
+    layer = getattr(traps, name)()
+    before = {key: tensor.numpy() for key, tensor in layer.state_dict().items()}
+    _generated, cell = ported(layer, [(rows(2, 3),)], (rows(3, 7),))
+    assert all((tensor.numpy() == before[key]).all() for key, tensor in layer.state_dict().items())
+
+    @ms.jit
+    def compiled(x):
+        return cell(x)
+
+    layer.train()
+    cell.set_train()
+    for x in rows(6, 3).reshape(3, 2, 3, 4):
+        np.testing.assert_allclose(compiled(ms.Tensor(x)).asnumpy(), layer(paddle.to_tensor(x)).numpy(), atol=1e-5)
+
+
+def test_a_port_that_never_updates_a_buffer_fails_though_one_run_looks_the_same(traps):
+    import mindspore as ms
+
+    from course_utils import migrate
+
+    class Late(traps.Average):
+        def forward(self, x):
+            centred = self.fc(x - self.mean)
+            if self.training:
+                self.mean.set_value(x.mean([0, 1]))
+            return centred
+
+    class Port(ms.nn.Cell):
+        def __init__(self):
+            super().__init__()
+            self.fc = ms.nn.Dense(4, 4)
+            self.mean = ms.Parameter(ms.ops.zeros(4), requires_grad=False)
+
+        def construct(self, x):
+            return self.fc(x - self.mean)
+
+    layer, cell = Late(), Port()
+    layer.eval()
+    migrate.copy_weights(layer, cell)
+    failure = migrate.compare(layer, cell, rows(2, 3)).first_failure
+    assert (failure.stage, failure.name) == ("train mode", "mean")
 
 
 def test_a_branch_on_the_number_of_axes_refuses_what_was_not_traced(traps, ported):

@@ -414,7 +414,24 @@ class Reversal(paddle.autograd.PyLayer):
 
 class OwnGradient(Base):
     def forward(self, x):
-        return Reversal.apply(self.fc(x))  # refused
+        return Reversal.apply(self.fc(x))
+
+
+class Sign(paddle.autograd.PyLayer):
+    @staticmethod
+    def forward(context, x):
+        context.save_for_backward(x)
+        return paddle.sign(x)
+
+    @staticmethod
+    def backward(context, gradient):
+        (x,) = context.saved_tensor()
+        return gradient * (x.abs() < 1).astype("float32")
+
+
+class StraightThrough(Base):
+    def forward(self, x):
+        return Sign.apply(self.fc(x)) * x
 
 
 class Clipping(Reversal):
@@ -445,8 +462,41 @@ class Average(Base):
 
     def forward(self, x):
         if self.training:
-            self.mean.add_(x.mean([0, 1]))  # refused
+            self.mean.add_(x.mean([0, 1]))
         return self.fc(x - self.mean)
+
+
+class ReplacedAverage(Average):
+    def forward(self, x):
+        if self.training:
+            self.mean = 0.9 * self.mean + 0.1 * x.mean([0, 1])
+        return self.fc(x - self.mean)
+
+
+class ReadBeforeUpdate(Average):
+    def remember(self, x):
+        if self.training:
+            self.mean.set_value(x.mean([0, 1]))
+        return x
+
+    def forward(self, x):
+        return self.fc((x - self.mean) * self.remember(x))
+
+
+class AverageInEvalMode(Average):
+    def forward(self, x):
+        self.mean.add_(x.mean([0, 1]))  # refused
+        return self.fc(x - self.mean)
+
+
+class SpectralNorms(nn.Layer):
+    def __init__(self):
+        super().__init__()
+        self.conv = nn.utils.spectral_norm(nn.Conv2D(1, 2, 3, padding=1))
+        self.fc = nn.utils.spectral_norm(nn.Linear(4, 4))
+
+    def forward(self, x):
+        return self.fc(self.fc(self.conv(x.unsqueeze(1))))
 
 
 class Dice(Base):

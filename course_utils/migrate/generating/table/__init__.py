@@ -10,6 +10,7 @@ from course_utils.migrate.generating.table import (
     arithmetic,
     convolutions,
     functional,
+    graphs,
     layers,
     losses,
     making,

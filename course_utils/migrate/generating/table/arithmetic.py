@@ -60,14 +60,15 @@ def _complex_product(x: Any, y: Any, sign: str) -> str:
 
 
 def _operator(sign: str, method: str, functions: str, example: str, reflects: bool = True) -> None:
-    def write(x: Any, y: Any, *, _result: Symbol) -> str:
+    def write(x: Any, y: Any, *, _result: Symbol, _ever: Any = None) -> str:
         if _result.dtype == "bool" and sign in "+*":
             return f"ops.logical_{'or' if sign == '+' else 'and'}({x}, {y})"
         if "complex" in _result.dtype and sign in ("*", "/"):
             return _complex_product(x, y, sign)
         is_scores = getattr(x, "is_scores", False)
         _result.is_scores = is_scores and sign in ("*", "/") and not isinstance(y, Symbol)
-        if sign == "+" and is_scores and isinstance(y, Symbol) and (y.ndim, y.dtype) == (4, x.dtype):
+        is_mask = sign == "+" and is_scores and isinstance(y, Symbol) and (y.ndim, y.dtype) == (4, x.dtype)
+        if is_mask and not _ever(x.sizes != _result.sizes):
             return f"add_mask({x}, {y})"
         if sign == "%" and _result.dtype == "int64" and not _result.constant:
             return f"remainder({_as_result(x, _result)}, {_as_result(y, _result)})"
@@ -258,3 +259,8 @@ def _bucketize(
     x: Symbol, sorted_sequence: Any, out_int32: bool = False, right: bool = False, *, _result: Symbol
 ) -> str:
     return f"ops.sum(({x}.unsqueeze(-1) {'>=' if right else '>'} {sorted_sequence}).to({ms_dtype(_result.dtype)}), -1)"
+
+
+row("paddle.fmax", lambda x, y: f"ops.where(ops.logical_or({x} >= {y}, ops.isnan({y})), {x}, {y})", "x.fmax(y)")
+row("paddle.fmin", lambda x, y: f"ops.where(ops.logical_or({x} <= {y}, ops.isnan({y})), {x}, {y})", "x.fmin(y)")
+row("paddle.heaviside", lambda x, y: f"ops.where({x} == 0, {y}, ({x} > 0).to({x}.dtype))", "x.heaviside(y)")

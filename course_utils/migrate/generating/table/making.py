@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from course_utils.migrate.generating.rules import Unsupported, ms_dtype, only, row, rows, shape_code, tensor_code
-from course_utils.migrate.generating.sizes import Symbol, leaves
+from course_utils.migrate.generating.sizes import Number, Symbol, fixed, leaves
 from course_utils.migrate.generating.table.shapes import cast, spread
 
 LARGEST_CONSTANT = 256  # numbers; more belong in a buffer
@@ -68,7 +68,11 @@ def _eye(num_rows: Any, num_columns: Any = None, dtype: Any = None, *, _result: 
     return f"ops.eye({num_rows}, {num_rows if num_columns is None else num_columns}, {ms_dtype(_result.dtype)})"
 
 
-@rows("paddle.to_tensor paddle.as_tensor", "x * paddle.to_tensor([1.0, 2.0, 3.0, 4.0])")
+@rows(
+    "paddle.to_tensor paddle.as_tensor",
+    "x * paddle.to_tensor([1.0, 2.0, 3.0, 4.0])",
+    "paddle.to_tensor([[x.shape[1], 2]])",
+)
 def _to_tensor(data: Any, dtype: Any = None, place: Any = None, stop_gradient: bool = True, *, _result: Symbol) -> str:
     if isinstance(data, Symbol):
         only(stop_gradient=(stop_gradient, True))
@@ -79,6 +83,10 @@ def _to_tensor(data: Any, dtype: Any = None, place: Any = None, stop_gradient: b
         raise Unsupported(f"data.size > {LARGEST_CONSTANT} (register_buffer)")
     if "int" in _result.dtype and isinstance(data, (list, tuple)) and all(isinstance(item, int) for item in data):
         _result.numbers = list(data)
+    if _result.ndim and any(isinstance(item, Number) and item.varies for item in leaves(data)):
+        return f"ops.stack([{', '.join(tensor_code(item, _result.dtype) for item in leaves(data))}])" + (
+            f".reshape{tuple(_result.sizes)}" if _result.ndim > 1 else ""
+        )
     return tensor_code(data.tolist() if isinstance(data, np.ndarray) else data, _result.dtype)
 
 
@@ -129,9 +137,15 @@ def _randperm(n: Any, dtype: Any = "int64") -> str:
     return f"ops.sort(ops.rand(({n},)))[1].to({ms_dtype(dtype)})"
 
 
-@rows("paddle.normal", "paddle.normal(20.0, 1.0, x.shape) > 9")
+@rows("paddle.normal", "paddle.normal(20.0, 1.0, x.shape) > 9", "paddle.normal(x + 20, y.sigmoid()) > 9")
 def _normal(mean: Any = 0.0, std: Any = 1.0, shape: Any = None) -> str:
-    return f"ops.randn({shape_code(shape)}) * {std} + {mean}"
+    like = next((one for one in (mean, std) if isinstance(one, Symbol)), None)
+    return f"ops.randn({shape_code(like.shape if like else shape)}) * {std} + {mean}"
+
+
+@rows("F.gumbel_softmax", "F.gumbel_softmax(x, 0.5).sum(-1)", "F.gumbel_softmax(x, hard=True).sum(-1)")
+def _gumbel_softmax(x: Symbol, temperature: Any = 1.0, hard: bool = False, axis: int = -1) -> str:
+    return f"gumbel_softmax({x}, {temperature}, {hard}, {fixed(axis) % x.ndim})"
 
 
 @rows("Tensor.new_zeros", "x.new_zeros([x.shape[0], 2])")

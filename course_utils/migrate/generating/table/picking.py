@@ -107,20 +107,16 @@ def _windows(x: Symbol, axis: int, size: Any, step: Any) -> str:
 
 
 @rows(
-    "paddle.geometric.send_u_recv",
-    'paddle.geometric.send_u_recv(x[0], ids[0], ids[1], "mean")',
-    'paddle.geometric.send_u_recv(x[0], ids[0], ids[1], "max")',
+    "paddle.text.viterbi_decode",
+    "paddle.text.viterbi_decode(x, y[0, :1].T * y[1, :1], ids[:, 0] % 3 + 1)",
+    "paddle.text.viterbi_decode(x, y[0, :1].T * y[1, :1], ids[:, 1] % 3 + 1, False)",
 )
-def _send(x: Symbol, src_index: Symbol, dst_index: Symbol, reduce_op: str = "sum", out_size: Any = None) -> str:
-    return f"segments(ops.gather({x}, {src_index}, 0), {dst_index}, {out_size or x.shape[0]}, {reduce_op!r})"
+def _viterbi(potentials: Symbol, transition_params: Symbol, lengths: Symbol, include_bos_eos_tag: bool = True) -> str:
+    return f"viterbi({potentials}, {transition_params}, {lengths}, {include_bos_eos_tag})"
 
 
-def _segments(reduction: str) -> None:
-    def write(data: Symbol, segment_ids: Symbol) -> str:
-        return f"segments({data}, {segment_ids}, int({segment_ids}[-1]) + 1, {reduction!r})"
-
-    row(f"paddle.geometric.segment_{reduction}", write, f"paddle.geometric.segment_{reduction}(x[0], ids[0].sort())")
-
-
-for _reduction in ("sum", "mean", "max", "min"):
-    _segments(_reduction)
+@rows("paddle.kthvalue", "x.kthvalue(2, axis=1)")
+def _kth_value(x: Symbol, k: Any, axis: Any = -1, keepdim: bool = False) -> str:
+    axis = fixed(-1 if axis is None else axis) % x.ndim
+    index = ":, " * axis + (f"{k - 1}:{k}" if keepdim else f"{k - 1}")
+    return f"(topk({x}, {k}, {axis}, False)[0][{index}], topk({x}, {k}, {axis}, False)[1][{index}])"

@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from functools import reduce
 from typing import Any
 
-from course_utils.migrate.generating.rules import Unsupported, listed, owned, row, rows
+from course_utils.migrate.generating.rules import Unsupported, listed, only, owned, row, rows
 from course_utils.migrate.generating.sizes import Symbol, fixed
 
 
@@ -14,6 +15,7 @@ from course_utils.migrate.generating.sizes import Symbol, fixed
     "paddle.matmul(x, y, transpose_y=True)",
     "x @ y[0, :1].T",
     "image @ image[:1].mT",
+    "image[:, :1] @ image[:, :1].mT + image[..., :1]",
     "image @ image.mT + image[:, :1, None, :, 0]",
 )
 def matmul(
@@ -134,3 +136,24 @@ def _tensordot(x: Symbol, y: Symbol, axes: Any = 2) -> str:
 def _cross(x: Symbol, y: Symbol, axis: int) -> str:
     a, b, c, d = (f"roll({one}, {shift}, {fixed(axis)})" for one, shift in ((x, -1), (y, 1), (x, 1), (y, -1)))
     return f"{a} * {b} - {c} * {d}"
+
+
+@rows("paddle.kron", "paddle.kron(x[0], y[1, :2])")
+def _kronecker(x: Symbol, y: Symbol) -> str:
+    only(ndim=((x.ndim, y.ndim), (2, 2)))
+    return f"({x}[:, None, :, None] * {y}[:, None]).reshape({x.shape[0] * y.shape[0]}, -1)"
+
+
+@rows("paddle.linalg.matrix_power", "paddle.linalg.matrix_power(x.mT @ y, 2)")
+def _matrix_power(x: Symbol, n: Any) -> str:
+    if fixed(n) < 1:
+        raise Unsupported(f"n={n}")
+    return reduce(lambda product, _factor: f"ops.matmul({product}, {x})", range(1, fixed(n)), f"{x}")
+
+
+row("paddle.linalg.det", lambda x: f"ops.det({x})", "paddle.linalg.det(x[..., :2].mT @ y[..., :2])")
+row(
+    "paddle.linalg.slogdet",
+    lambda x: f"ops.stack(ops.slogdet({x}))",
+    "paddle.linalg.slogdet(x[..., :2].mT @ y[..., :2])[1]",
+)

@@ -41,7 +41,9 @@ row(
     "ids.float()",
 )
 row("Tensor.to Tensor.type_as", lambda x, *args, _result, **kwargs: cast(x, None, _result=_result), 'ids.to("float32")')
-row("Tensor.clone paddle.clone Tensor.contiguous Tensor.cpu", lambda x: f"{x}", "x.clone()")
+row("Tensor.contiguous Tensor.cpu", lambda x: f"{x}", "x.contiguous()")
+# Only a buffer changes in place: any other tensor is copied where it is written to.
+row("Tensor.clone paddle.clone", lambda x: f"{x}.copy()" if x.code.startswith("self.") else f"{x}", "x.clone()")
 row(
     "Tensor.detach Tensor.data",
     lambda x: f"ops.stop_gradient({x})" if "float" in x.dtype else f"{x}",
