@@ -8,7 +8,7 @@ from pathlib import Path
 from course_utils.errors import CourseError
 from course_utils.files import cache_folder, checksum
 
-VERSION = 1  # raise it whenever the export or the quantization changes, and each model is made again
+VERSION = 2  # raise it whenever the export or the quantization changes, and each model is made again
 MODEL, SETTINGS = "model.onnx", "settings.json"
 QUICK_TO_HASH = 2**25  # bytes
 

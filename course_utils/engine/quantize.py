@@ -1,4 +1,4 @@
-"""A graph's linear layers in 8-bit integers, which are about three times as fast.
+"""A graph's linear layers in 8-bit integers, which are two to three times as fast.
 
 A weight is rounded once, with a scale for each column. An input is rounded as it comes, with one scale for all of it,
 so a few huge values would leave the rest almost no steps. BERT has such outliers in two places, and each has its cure.
@@ -52,11 +52,23 @@ def _rounded_input(graph: Graph, x: str) -> list[str]:
     return names
 
 
+def round_weight(weight: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The integers, (in, out), and the scale of each column.
+
+    An x86 processor without VNNI adds the products of rows 0 and 1, 2 and 3, and so on, in 16 bits. With inputs of up
+    to 255, that overflows once two such weights add up to more than 128. So the scale makes their sum fit too.
+    """
+    pairs = np.add.reduceat(weight, np.arange(0, len(weight), 2))
+    largest = np.maximum(np.abs(weight).max(axis=0), np.abs(pairs).max(axis=0))
+    scale = np.maximum(largest, 1e-12) / 127
+    return np.rint(weight / scale).astype(np.int8), scale
+
+
 def _product(graph: Graph, rounded_input: list[str], weight: np.ndarray, name: str) -> str:
     """Standard operators, which ONNX Runtime joins into one."""
     x, x_scale, x_zero = rounded_input
-    scale = np.maximum(np.abs(weight).max(axis=0), 1e-12) / 127
-    rounded = graph.constant(np.rint(weight / scale), np.int8, f"{name}/int8")
+    integers, scale = round_weight(weight)
+    rounded = graph.constant(integers, np.int8, f"{name}/int8")
     zero = graph.constant(np.zeros(len(scale)), np.int8, f"{name}/zero")
     whole = graph.add("MatMulInteger", x, rounded, x_zero, zero, name=f"{name}/int32")
     both = graph.add("Mul", x_scale, graph.constant(scale, np.float32, f"{name}/scale"), name=f"{name}/scales")

@@ -8,6 +8,9 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from hypothesis.extra import numpy as st_numpy
 
 from course_utils import data, engine, load_reader, qa, weights
 from course_utils.engine import cache, preparing, quantize
@@ -85,6 +88,28 @@ def test_outlying_channels_cost_8_bits_little(tiny_checkpoint, monkeypatch):
     smoothed = quantize.disagreement(exact, quantize.quantize(exact, windows), windows)
     monkeypatch.setattr(quantize, "SMOOTHING", 0.0)
     assert 0 < 3 * smoothed < quantize.disagreement(exact, quantize.quantize(exact, windows), windows)
+
+
+@given(st_numpy.arrays(np.float32, st_numpy.array_shapes(min_dims=2, max_dims=2), elements=st.floats(-8, 8, width=32)))
+def test_rounded_weights_are_close_and_no_pair_of_products_overflows_16_bits(weight):
+    integers, scale = quantize.round_weight(weight)
+    assert np.all(np.abs(integers * scale - weight) <= 0.501 * scale)
+    for row in range(0, len(weight), 2):
+        assert 255 * np.abs(integers[row : row + 2].astype(int).sum(axis=0)).max() < 2**15
+
+
+def test_this_processor_multiplies_the_largest_inputs_and_weights_exactly():
+    """Without VNNI this fails if ONNX Runtime adds other pairs of products than `round_weight` expects."""
+    from onnx import TensorProto
+
+    from course_utils.engine.graph import Graph
+
+    integers, _ = quantize.round_weight(np.random.default_rng(0).uniform(-1, 1, (768, 64)) ** 9)
+    graph = Graph()
+    x = graph.add("Cast", "input_ids", to=TensorProto.UINT8)
+    product = graph.add("MatMulInteger", x, graph.constant(integers, np.int8))
+    largest = np.full((8, 768), 255)
+    np.testing.assert_array_equal(graph.watch([product])(largest, largest)[product], largest @ integers)
 
 
 @pytest.mark.parametrize(("limit", "precision"), [(preparing.MOST_DISAGREEMENT, "int8"), (0.0, "float32")])
