@@ -18,6 +18,7 @@ import paddle
 from safetensors.numpy import save
 
 from course_utils import __version__, runtime
+from course_utils.errors import CourseError
 from course_utils.files import checksum, scratch_folder, write_json
 from course_utils.messages import N_
 from course_utils.migrate import scripts
@@ -156,6 +157,8 @@ def _write_mindir(
         with scratch_folder(folder) as trial, _without_debugging_output():
             try:
                 graph = exported.export_mindir(cell, shapes, example.types(), trial)
+            except (OSError, MemoryError, CourseError):  # the machine's trouble, and not the model's
+                raise
             except Exception as error:  # MindSpore's compiler has no family of errors
                 reason = exported.gist(error)
             else:
