@@ -7,13 +7,14 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import Any
 
-from pypdfium2 import raw
+from pypdfium2 import PdfMatrix, raw
 
 from course_utils.data.plain import BULLET, CHAPTER
 
 CELL_GAP, LATIN_CELL_GAP = 0.6, 1.1  # a gap of so many times the type's size is more than a space
 NARROW_CELL_GAP = 0.4  # enough beside a Chinese word, if no space was typed there
 SPACE, LEVEL = 0.15, 0.3  # the least gap that is a space, and the most that two words of a line differ in height
+NO_WIDTH = 0.01  # points; PDFium's own limit
 LONGEST_CELL = 120  # characters; more is a column of prose
 
 
@@ -169,8 +170,24 @@ def _under(columns: list[list[Piece]], cells: list[list[Piece]]) -> list[str]:
     return texts
 
 
+def _outline_blank_text(page: Any) -> None:
+    """PDFium skips text that draws nothing, as a lone character does if neither the PDF nor this computer has its font.
+
+    An outline gives it a width, so that it is read. Only the page in memory changes.
+    """
+    for text in page.get_objects(filter=[raw.FPDF_PAGEOBJ_TEXT]):
+        if raw.FPDFFont_GetIsEmbedded(raw.FPDFTextObj_GetFont(text)):
+            continue
+        left, _bottom, right, _top = text.get_bounds()
+        if right - left < NO_WIDTH:
+            raw.FPDFTextObj_SetTextRenderMode(text, raw.FPDF_TEXTRENDERMODE_STROKE)
+            raw.FPDFPageObj_SetStrokeWidth(text, 1)
+            text.transform(PdfMatrix())  # moves nothing, but has PDFium measure it again
+
+
 def page_lines(page: Any) -> list[Line]:
     """The lines of one of pypdfium2's pages. A row alone is no table, and a page that is turned has none."""
+    _outline_blank_text(page)
     pieces = _pieces(page.get_textpage())
     rows = [] if page.get_rotation() else list(_rows(pieces))
     in_tables = {row.start: row for pair in zip(rows, rows[1:]) if _follows(*pair) for row in pair}

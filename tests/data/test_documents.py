@@ -67,6 +67,13 @@ def test_a_tall_table_that_is_written_character_by_character_keeps_its_cells(tmp
     assert lines == [f"| {name} | {number} |" for name, number in rows]
 
 
+def test_a_lone_character_that_draws_nothing_is_read(tmp_path):
+    """Such is a space on every computer, and a Chinese character on one without a Chinese font."""
+    line = [(character, 50 + 6 * at, 700, 12) for at, character in enumerate("The quick brown fox")]
+    file = write_pdf(tmp_path / "a.pdf", [*line, ("足", 50, 600, 12)])
+    assert data.read_document(file).text.split() == ["The", "quick", "brown", "fox", "足"]
+
+
 def test_a_narrow_column_stays_apart_and_a_stretched_line_together(tmp_path):
     table = [("代码", 50, 700, 12), ("原因", 80, 700, 12), ("处理", 200, 700, 12)]
     table += [("E1", 50, 680, 12), ("漏水", 80, 680, 12), ("断电", 200, 680, 12)]
