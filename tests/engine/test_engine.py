@@ -108,7 +108,7 @@ def test_this_processor_multiplies_the_largest_inputs_and_weights_exactly():
     graph = Graph()
     x = graph.add("Cast", "input_ids", to=TensorProto.UINT8)
     product = graph.add("MatMulInteger", x, graph.constant(integers, np.int8))
-    largest = np.full((8, 768), 255)
+    largest = np.full((8, 768), 255, np.int64)
     np.testing.assert_array_equal(graph.watch([product])(largest, largest)[product], largest @ integers)
 
 
